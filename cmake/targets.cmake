@@ -1,0 +1,33 @@
+# Adds each folder of `parent` that has a CMakeLists.txt.
+function(present_add_subdirectories parent)
+  file(GLOB lists CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/${parent}/*/CMakeLists.txt)
+  foreach(list IN LISTS lists)
+    cmake_path(GET list PARENT_PATH folder)
+    add_subdirectory(${folder})
+  endforeach()
+endfunction()
+
+# present_library(NAME SOURCES ... LINKS ...) defines present_NAME. Includes start at the root of
+# the repository: "daemon/json/document.h".
+function(present_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINKS")
+  add_library(present_${name} STATIC ${arg_SOURCES})
+  target_include_directories(present_${name} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_link_libraries(present_${name} PUBLIC ${arg_LINKS})
+endfunction()
+
+# present_test(NAME SOURCES ... LINKS ...) defines build/tests/NAME_test, one test to CTest.
+function(present_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINKS")
+  add_executable(${name}_test ${arg_SOURCES})
+  set_target_properties(${name}_test PROPERTIES
+                        RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  target_include_directories(${name}_test PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(${name}_test PRIVATE ${arg_LINKS} GTest::gmock GTest::gtest_main)
+  # Optimising test code doubles its build time and saves nothing.
+  target_compile_options(${name}_test PRIVATE -O0)
+  target_compile_definitions(${name}_test PRIVATE PRESENT_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+                                                  PRESENT_BUILD_DIR="${PROJECT_BINARY_DIR}")
+  add_test(NAME ${name} COMMAND ${name}_test)
+  set_tests_properties(${name} PROPERTIES TIMEOUT 300)
+endfunction()

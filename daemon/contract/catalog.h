@@ -1,0 +1,36 @@
+// The serving set of plugins, and its reloading.
+#pragma once
+
+#include <chrono>
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "daemon/contract/contract.h"
+
+namespace present::contract {
+
+struct CatalogOptions {
+  // Each holds one folder for each block type.
+  std::vector<std::filesystem::path> folders;
+  // Block types that are turned off.
+  std::vector<std::string> disabled;
+  // How long a process plugin may take over one call.
+  std::chrono::milliseconds call_deadline{2000};
+};
+
+// Thread-safe.
+class Catalog {
+ public:
+  // An error names the file at fault.
+  static absl::StatusOr<std::unique_ptr<Catalog>> Load(CatalogOptions options);
+
+  std::shared_ptr<const Contract> Current() const;
+
+  // Blocks while it loads. On an error the old set goes on serving.
+  absl::Status Reload();
+};
+
+}  // namespace present::contract

@@ -1,0 +1,1 @@
+present_library(local SOURCES data_dir.cc)
