@@ -1,0 +1,70 @@
+#include "tests/harness/daemon.h"
+
+#include <stdexcept>
+#include <utility>
+
+#include "daemon/local/data_dir.h"
+#include "re2/re2.h"
+
+namespace present::harness {
+namespace {
+
+client::Client Connected(client::Options options) {
+  absl::StatusOr<client::Client> client = client::Client::Connect(std::move(options));
+  if (!client.ok()) throw std::runtime_error(client.status().ToString());
+  return *std::move(client);
+}
+
+}  // namespace
+
+Daemon::Daemon(DaemonOptions options) : options_(std::move(options)) {
+  if (options_.data_dir.empty()) options_.data_dir = temp_.path() / "data";
+  Start();
+}
+
+std::string Daemon::token() const {
+  const std::string text = ReadFile(data_dir() / local::kTokenFile);
+  return text.substr(0, text.find('\n'));
+}
+
+client::Client Daemon::Connect(client::Options options) const {
+  options.data_dir = data_dir();
+  return Connected(std::move(options));
+}
+
+client::Client Daemon::ConnectTcp(client::Options options) const {
+  options.address = address();
+  options.token = token();
+  return Connected(std::move(options));
+}
+
+Exit Daemon::Stop(int signal) {
+  Signal(signal);
+  return process_->Wait();
+}
+
+void Daemon::Restart() {
+  Stop();
+  Start();
+}
+
+void Daemon::Restart(std::vector<std::string> flags) {
+  options_.flags = std::move(flags);
+  Restart();
+}
+
+void Daemon::Start() {
+  Command command{options_.program, options_.environment};
+  command.argv.insert(command.argv.end(), {"--data-dir", data_dir(), "--listen", address_});
+  command.argv.insert(command.argv.end(), options_.flags.begin(), options_.flags.end());
+  process_.emplace(command);
+
+  const RE2 listening(R"re("message":"listening".*"address":"([^"]+)")re");
+  const bool settled = Eventually(
+      [&] { return !process_->Running() || RE2::PartialMatch(log(), listening, &address_); });
+  if (!settled || !process_->Running()) {
+    throw std::runtime_error(command.argv[0] + " did not start; it wrote: " + log());
+  }
+}
+
+}  // namespace present::harness

@@ -1,0 +1,61 @@
+// A real presentd for one test.
+#pragma once
+
+#include <csignal>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "client/cpp/client.h"
+#include "tests/harness/files.h"
+#include "tests/harness/process.h"
+
+namespace present::harness {
+
+struct DaemonOptions {
+  // Flags besides --data-dir and --listen.
+  std::vector<std::string> flags;
+  std::map<std::string, std::string> environment;
+  // By default a new folder, removed with the Daemon.
+  std::filesystem::path data_dir;
+  // What comes before the flags: presentd, a wrapper around it, or a peer that behaves like it.
+  std::vector<std::string> program = {BuildPath("bin/presentd")};
+};
+
+class Daemon {
+ public:
+  // Starts it on a free port and waits until it listens. Throws, with its log, if it exits instead.
+  explicit Daemon(DaemonOptions options = {});
+
+  pid_t pid() const { return process_->pid(); }
+  // `127.0.0.1:PORT`.
+  const std::string& address() const { return address_; }
+  const std::filesystem::path& data_dir() const { return options_.data_dir; }
+  std::string token() const;
+  // Standard error since the latest start.
+  std::string log() const { return process_->err(); }
+
+  // A client on the socket, or on the port with the token.
+  client::Client Connect(client::Options options = {}) const;
+  client::Client ConnectTcp(client::Options options = {}) const;
+
+  void Signal(int signal) { process_->Signal(signal); }
+  // Signals it and waits for it to exit.
+  Exit Stop(int signal = SIGTERM);
+  void Kill() { Stop(SIGKILL); }
+  // Starts it again on the same folder and port, after a Stop if it still runs.
+  void Restart();
+  void Restart(std::vector<std::string> flags);
+
+ private:
+  void Start();
+
+  DaemonOptions options_;
+  TempDir temp_;
+  std::string address_ = "127.0.0.1:0";
+  std::optional<Process> process_;
+};
+
+}  // namespace present::harness
