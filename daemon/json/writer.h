@@ -13,6 +13,8 @@ struct Value;
 void AppendString(std::string& out, std::string_view text);
 // `number` must be finite.
 void AppendNumber(std::string& out, double number);
+// The same for a number that was parsed from `token`, which is often right already.
+void AppendNumber(std::string& out, double number, std::string_view token);
 // Numbers keep their tokens.
 void AppendValue(std::string& out, const Value& value);
 

@@ -1,0 +1,298 @@
+#include "daemon/json/document.h"
+
+#include <fmt/core.h>
+#include <simdjson.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cstdlib>
+#include <cstring>
+#include <memory_resource>
+#include <string>
+#include <vector>
+
+#include "daemon/json/text.h"
+
+namespace present::json {
+namespace {
+
+namespace ondemand = simdjson::ondemand;
+
+// A thread keeps its working memory between texts up to this size.
+constexpr std::size_t kRetainedBytes = 128 << 10;
+constexpr std::string_view kCutOff = "the text ends before the JSON is complete";
+
+struct Workspace {
+  ondemand::parser parser;
+  // The children of the containers that are still open.
+  std::vector<Value> open;
+};
+
+absl::Status Malformed(std::string_view text, std::size_t offset, std::string_view cause) {
+  const std::string_view before = text.substr(0, offset);
+  const std::string_view line = before.substr(before.rfind('\n') + 1);
+  return absl::InvalidArgumentError(fmt::format("malformed JSON at line {}, column {}: {}",
+                                                std::ranges::count(before, '\n') + 1,
+                                                Length(line) + 1, cause));
+}
+
+// simdjson's first pass says what is wrong, but not where.
+absl::Status Unindexable(std::string_view text, simdjson::error_code error) {
+  if (!IsUtf8(text)) return absl::InvalidArgumentError("malformed JSON: it is not valid UTF-8");
+  if (error != simdjson::UNCLOSED_STRING && error != simdjson::UNESCAPED_CHARS) {
+    return absl::ResourceExhaustedError(simdjson::error_message(error));
+  }
+  bool in_string = false;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if (in_string && static_cast<unsigned char>(text[i]) < ' ') {
+      return Malformed(text, i,
+                       "a string holds a raw line break or control character; write it as an "
+                       "escape such as \\n, or close the string");
+    }
+    if (text[i] == '"') in_string = !in_string;
+    if (text[i] == '\\' && i + 1 < text.size() && text[i + 1] >= ' ') ++i;
+  }
+  return Malformed(text, text.size(),
+                   "a string is never closed; the text is cut off, or a quote in it lacks its \\");
+}
+
+// Fills the tree from a copy of the text that is wrapped in brackets. The brackets spare it
+// simdjson's separate rules for a root value. Strings stay in the copy, and are decoded in place.
+class Builder {
+ public:
+  Builder(std::string_view text, int max_depth, std::size_t max_values, Workspace& workspace,
+          std::pmr::memory_resource& arena)
+      : text_(text),
+        max_depth_(max_depth),
+        max_values_(max_values),
+        workspace_(workspace),
+        arena_(arena) {}
+
+  absl::Status Build(Value& root) {
+    const std::size_t size = text_.size() + 2;
+    const std::size_t capacity = size + simdjson::SIMDJSON_PADDING;
+    copy_ = static_cast<char*>(arena_.allocate(capacity, 1));
+    end_ = copy_ + size;
+    copy_[0] = '[';
+    std::ranges::copy(text_, copy_ + 1);
+    copy_[size - 1] = ']';
+    std::memset(copy_ + size, ' ', simdjson::SIMDJSON_PADDING);
+    FindBackslash(copy_);
+    workspace_.open.clear();
+
+    ondemand::array wrapper;
+    simdjson::error_code error = workspace_.parser.iterate(copy_, size, capacity).get(document_);
+    if (!error) error = document_.get_array().get(wrapper);
+    if (error) return Unindexable(text_, error);
+    bool found = false;
+    for (auto item : wrapper) {
+      if (found || item.error()) return Trailing();
+      if (!Read(item.value_unsafe(), 0, root)) return status_;
+      found = true;
+    }
+    if (Here() != end_) return Trailing();
+    return found ? absl::OkStatus() : Malformed(text_, text_.size(), "there is no JSON value");
+  }
+
+ private:
+  bool Read(ondemand::value& in, int depth, Value& out) {
+    if (++values_ > max_values_) return TooMany();
+    std::string_view token = in.raw_json_token();
+    if (token.starts_with('[')) return ReadArray(in, depth + 1, out);
+    if (token.starts_with('{')) return ReadObject(in, depth + 1, out);
+    while (!token.empty() && IsSpace(token.back())) token.remove_suffix(1);
+    if (token.starts_with('"')) {
+      out.type = Type::kString;
+      out.verbatim = backslash_ >= token.data() + token.size();
+      if (!out.verbatim) return Decode(in.get_string(), token.data() + 1, out.text);
+      out.text = {token.data() + 1, token.size() - 2};
+      return !in.get_raw_json_string().error() || Fail(token.data(), "expected a string");
+    }
+    if (token == "null") return true;
+    out.type = token == "true" || token == "false" ? Type::kBool : Type::kNumber;
+    out.text = token;
+    return out.type == Type::kBool || IsNumber(token) || Fail(token.data(), "expected a value");
+  }
+
+  bool ReadArray(ondemand::value& in, int depth, Value& out) {
+    ondemand::array array;
+    if (depth > max_depth_) return TooDeep();
+    if (in.get_array().get(array)) return Fail(Here(), "expected an array");
+    const std::size_t first = workspace_.open.size();
+    for (auto item : array) {
+      if (item.error()) return Fail(Here(), "expected a comma or ]");
+      Value child;
+      if (!Read(item.value_unsafe(), depth, child)) return false;
+      workspace_.open.push_back(child);
+    }
+    Close(Type::kArray, first, out);
+    return true;
+  }
+
+  bool ReadObject(ondemand::value& in, int depth, Value& out) {
+    ondemand::object object;
+    if (depth > max_depth_) return TooDeep();
+    if (in.get_object().get(object)) return Fail(Here(), "expected an object");
+    const std::size_t first = workspace_.open.size();
+    for (auto member : object) {
+      if (member.error()) {
+        return Fail(Here(), "expected \"key\": value, with commas between members and then }");
+      }
+      ondemand::field& field = member.value_unsafe();
+      Value child;
+      const char* key = field.key().raw();
+      const char* quote = key;
+      while (*quote != '"') ++quote;
+      child.key = {key, quote};
+      if (backslash_ < quote && !Decode(field.unescaped_key(), key, child.key)) return false;
+      if (!Read(field.value(), depth, child)) return false;
+      workspace_.open.push_back(child);
+    }
+    Close(Type::kObject, first, out);
+    return true;
+  }
+
+  void Close(Type type, std::size_t first, Value& out) {
+    out.type = type;
+    const std::span<const Value> children = std::span(workspace_.open).subspan(first);
+    if (children.empty()) return;
+    auto* kept = static_cast<Value*>(arena_.allocate(children.size_bytes(), alignof(Value)));
+    std::uninitialized_copy(children.begin(), children.end(), kept);
+    out.children = {kept, children.size()};
+    workspace_.open.resize(first);
+  }
+
+  // Decoded text is never longer than its source, which starts at `source`.
+  bool Decode(simdjson::simdjson_result<std::string_view> result, const char* source,
+              std::string_view& out) {
+    if (result.error()) {
+      return Fail(source - 1, "this string holds an unknown escape or half a surrogate pair");
+    }
+    const std::string_view decoded = result.value_unsafe();
+    std::ranges::copy(decoded, copy_ + (source - copy_));
+    out = {source, decoded.size()};
+    FindBackslash(Here());
+    return true;
+  }
+
+  void FindBackslash(const char* from) {
+    backslash_ = static_cast<const char*>(std::memchr(from, '\\', end_ - from));
+    if (backslash_ == nullptr) backslash_ = end_;
+  }
+
+  static bool IsSpace(char c) { return c == ' ' || c == '\n' || c == '\r' || c == '\t'; }
+
+  // The next token that simdjson will read or, after an error, the one at fault.
+  const char* Here() {
+    const char* location = nullptr;
+    return document_.current_location().get(location) ? end_ : location;
+  }
+
+  bool Fail(const char* at, std::string_view cause) {
+    const auto offset = std::min<std::size_t>(at - copy_ - 1, text_.size());
+    status_ = Malformed(text_, offset, offset == text_.size() ? kCutOff : cause);
+    return false;
+  }
+
+  absl::Status Trailing() {
+    const std::size_t offset = Here() - copy_ - 1;
+    if (offset > text_.size()) return Malformed(text_, text_.size(), kCutOff);
+    return Malformed(text_, offset, "there is more text after the JSON");
+  }
+
+  bool TooDeep() { return Fail(Here(), fmt::format("it nests deeper than {} levels", max_depth_)); }
+
+  bool TooMany() {
+    status_ = absl::ResourceExhaustedError(fmt::format("it holds over {} values", max_values_));
+    return false;
+  }
+
+  const std::string_view text_;
+  const int max_depth_;
+  const std::size_t max_values_;
+  Workspace& workspace_;
+  std::pmr::memory_resource& arena_;
+  ondemand::document document_;
+  char* copy_ = nullptr;
+  const char* end_ = nullptr;
+  // The first backslash that has not been decoded, or `end_`.
+  const char* backslash_ = nullptr;
+  std::size_t values_ = 0;
+  absl::Status status_;
+};
+
+}  // namespace
+
+bool IsUtf8(std::string_view bytes) { return simdjson::validate_utf8(bytes); }
+
+bool IsNumber(std::string_view token) {
+  const auto skip = [&](char a, char b) {
+    const bool found = token.starts_with(a) || token.starts_with(b);
+    if (found) token.remove_prefix(1);
+    return found;
+  };
+  const auto digits = [&] {
+    const std::size_t size = token.size();
+    while (!token.empty() && token[0] >= '0' && token[0] <= '9') token.remove_prefix(1);
+    return token.size() < size;
+  };
+  skip('-', '-');
+  if (!skip('0', '0') && !digits()) return false;
+  if (skip('.', '.') && !digits()) return false;
+  if (skip('e', 'E')) {
+    skip('+', '-');
+    if (!digits()) return false;
+  }
+  return token.empty();
+}
+
+double ToDouble(std::string_view token) {
+  double number = 0;
+  const auto result = std::from_chars(token.data(), token.data() + token.size(), number);
+  // from_chars does not say at which end the range was left.
+  return result.ec == std::errc() ? number : std::strtod(std::string(token).c_str(), nullptr);
+}
+
+const Value* Value::Find(std::string_view name) const {
+  if (type != Type::kObject) return nullptr;
+  const auto found = std::ranges::find(children, name, &Value::key);
+  return found == children.end() ? nullptr : &*found;
+}
+
+std::optional<std::int64_t> Value::Integer() const {
+  if (type != Type::kNumber) return std::nullopt;
+  std::int64_t number = 0;
+  const char* end = text.data() + text.size();
+  const auto result = std::from_chars(text.data(), end, number);
+  if (result.ec != std::errc() || result.ptr != end) return std::nullopt;
+  return number;
+}
+
+struct Document::Storage {
+  explicit Storage(std::size_t text_size)
+      : arena(text_size + std::min(4 * text_size, kRetainedBytes) + 256) {}
+
+  std::pmr::monotonic_buffer_resource arena;
+  Value root;
+};
+
+absl::StatusOr<Document> Document::Parse(std::string_view text, int max_depth,
+                                         std::size_t max_values) {
+  thread_local Workspace retained;
+  std::optional<Workspace> temporary;
+  Workspace& workspace = text.size() <= kRetainedBytes ? retained : temporary.emplace();
+  auto storage = std::make_unique<Storage>(text.size());
+  absl::Status status =
+      Builder(text, max_depth, max_values, workspace, storage->arena).Build(storage->root);
+  if (!status.ok()) return status;
+  return Document(std::move(storage));
+}
+
+Document::Document(std::unique_ptr<Storage> storage) : storage_(std::move(storage)) {}
+Document::Document(Document&&) noexcept = default;
+Document& Document::operator=(Document&&) noexcept = default;
+Document::~Document() = default;
+
+const Value& Document::root() const { return storage_->root; }
+
+}  // namespace present::json

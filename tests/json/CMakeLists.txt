@@ -1,0 +1,1 @@
+present_test(json SOURCES json_test.cc LINKS present_json)
