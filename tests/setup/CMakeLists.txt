@@ -1,0 +1,1 @@
+present_test(setup SOURCES run_test.cc LINKS present_test_harness)
