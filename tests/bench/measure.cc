@@ -1,0 +1,61 @@
+#include "tests/bench/measure.h"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "present/v1/content.pb.h"
+
+namespace present::bench {
+
+double Median(Samples samples) {
+  std::sort(samples.begin(), samples.end());
+  return samples.at(samples.size() / 2);
+}
+
+double MillisecondsSince(Clock::time_point start) {
+  return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
+}
+
+double Milliseconds(const std::function<void()>& work) {
+  const Clock::time_point start = Clock::now();
+  work();
+  return MillisecondsSince(start);
+}
+
+double MedianMilliseconds(int repeats, const std::function<void()>& work) {
+  Samples samples(repeats);
+  for (double& sample : samples) sample = Milliseconds(work);
+  return Median(std::move(samples));
+}
+
+void Require(bool holds, std::string_view what) {
+  if (!holds) throw std::runtime_error("expected " + std::string(what));
+}
+
+void Require(const absl::Status& status) {
+  if (!status.ok()) throw std::runtime_error(status.ToString());
+}
+
+std::string OutputOf(const harness::Command& command) {
+  const harness::Exit exit = harness::Run(command);
+  if (exit.status != 0) throw std::runtime_error(command.argv[0] + " failed: " + exit.err);
+  return exit.out;
+}
+
+std::filesystem::path CasePath(std::string_view name) {
+  return harness::SourcePath("tests/cases/" + std::string(name) + ".json");
+}
+
+std::filesystem::path WriteToolSchema(const std::filesystem::path& folder) {
+  const harness::Daemon daemon;
+  const auto tool = Require(daemon.Connect().Call<v1::GetToolResponse>(v1::GetToolRequest()));
+  harness::WriteFile(folder / "schema.json", tool.schema_json());
+  return folder / "schema.json";
+}
+
+Server::Server(harness::DaemonOptions options) {
+  options.data_dir = folder_.path() / "data";
+  daemon_.emplace(std::move(options));
+}
+
+}  // namespace present::bench

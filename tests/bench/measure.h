@@ -1,0 +1,51 @@
+// What the parts share: timing, checks and inputs.
+#pragma once
+
+#include <chrono>
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "tests/harness/daemon.h"
+
+namespace present::bench {
+
+using Clock = std::chrono::steady_clock;
+using Samples = std::vector<double>;
+
+double Median(Samples samples);
+double MillisecondsSince(Clock::time_point start);
+double Milliseconds(const std::function<void()>& work);
+double MedianMilliseconds(int repeats, const std::function<void()>& work);
+
+// These throw: a figure counts only if the work behind it was done.
+void Require(bool holds, std::string_view what);
+void Require(const absl::Status& status);
+template <class Value>
+Value Require(absl::StatusOr<Value> result) {
+  Require(result.status());
+  return *std::move(result);
+}
+// The standard output of a program that succeeds.
+std::string OutputOf(const harness::Command& command);
+
+// tests/cases/NAME.json.
+std::filesystem::path CasePath(std::string_view name);
+// Writes presentd's tool schema into `folder`, for the Node peer.
+std::filesystem::path WriteToolSchema(const std::filesystem::path& folder);
+
+// A server whose data is in the build folder: /tmp may be in memory, where a sync is free.
+class Server {
+ public:
+  explicit Server(harness::DaemonOptions options = {});
+  const harness::Daemon& daemon() const { return *daemon_; }
+
+ private:
+  harness::TempDir folder_{harness::BuildPath("")};
+  std::optional<harness::Daemon> daemon_;
+};
+
+}  // namespace present::bench

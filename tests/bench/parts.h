@@ -1,0 +1,13 @@
+// The parts of ./run bench. docs/performance.md gives the method. A part throws if a call fails.
+#pragma once
+
+#include "tests/bench/report.h"
+
+namespace present::bench {
+
+void MeasureValidation(Report& report);
+void MeasurePublish(Report& report);
+void MeasureScale(Report& report);
+void MeasureInterfaces(Report& report);
+
+}  // namespace present::bench

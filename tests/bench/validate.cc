@@ -1,0 +1,58 @@
+// Validation in process, against JSON.parse + Ajv + JSON.stringify.
+
+#include <array>
+#include <map>
+
+#include "daemon/json/document.h"
+#include "fmt/core.h"
+#include "tests/bench/measure.h"
+#include "tests/bench/parts.h"
+
+namespace present::bench {
+namespace {
+
+constexpr int kRounds = 5;
+constexpr std::array kCases = {"typical", "large"};
+
+// Adds one run of content_bench to the microseconds of each benchmark.
+void RunContentBench(std::map<std::string, Samples>& samples) {
+  harness::Command command{{harness::BuildPath("bin/content_bench"), "--benchmark_format=json"}};
+  for (const char* name : kCases) command.argv.push_back(CasePath(name));
+  const json::Document results = Require(json::Document::Parse(OutputOf(command)));
+  const std::map<std::string_view, double> microseconds = {{"ns", 1e-3}, {"us", 1}, {"ms", 1e3}};
+  for (const json::Value& result : results.root().Find("benchmarks")->children) {
+    Require(result.Find("error_occurred") == nullptr, "content_bench to accept its input");
+    std::string_view name = result.Find("name")->text;
+    name = name.substr(0, name.find("/real_time"));
+    samples[std::string(name)].push_back(std::stod(std::string(result.Find("real_time")->text)) *
+                                         microseconds.at(result.Find("time_unit")->text));
+  }
+}
+
+}  // namespace
+
+void MeasureValidation(Report& report) {
+  report.Section("Validation, µs a response", "Node", "presentd");
+  const harness::TempDir folder;
+  const std::string schema = WriteToolSchema(folder.path());
+  std::map<std::string, Samples> ours;
+  std::map<std::string, Samples> node;
+  for (int round = 0; round < kRounds; ++round) {
+    RunContentBench(ours);
+    for (const char* name : kCases) {
+      node[name].push_back(
+          std::stod(OutputOf({{"node", harness::SourcePath("tests/bench/peer/validate.js"), schema,
+                               CasePath(name)}})));
+    }
+  }
+  for (const std::string name : kCases) {
+    report.Compare(name + ".json", Median(node[name]), Median(ours["Validate/" + name]),
+                   Target{Target::kAtLeast, 3});
+  }
+  report.Section("A response of one block, µs");
+  for (const std::string kind : {"schema", "library", "process"}) {
+    report.Figure(kind + " plugin", Median(ours["Block/" + kind]));
+  }
+}
+
+}  // namespace present::bench
