@@ -25,6 +25,7 @@ include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
 
 add_subdirectory(proto)
+add_subdirectory(plugins)
 present_add_subdirectories(daemon)
 present_add_subdirectories(client)
 
