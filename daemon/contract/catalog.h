@@ -4,6 +4,7 @@
 #include <chrono>
 #include <filesystem>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <vector>
 
@@ -31,6 +32,19 @@ class Catalog {
 
   // Blocks while it loads. On an error the old set goes on serving.
   absl::Status Reload();
+  // Why the latest reload failed; empty if it did not.
+  std::string reload_error() const;
+
+ private:
+  explicit Catalog(CatalogOptions options) : options_(std::move(options)) {}
+
+  const CatalogOptions options_;
+  // Held through a reload, so that the last one to finish has read the newest files.
+  std::mutex reload_mutex_;
+  // Guards the rest, and is never held for long.
+  mutable std::mutex mutex_;
+  std::shared_ptr<const Contract> current_;
+  std::string reload_error_;
 };
 
 }  // namespace present::contract

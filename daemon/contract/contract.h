@@ -13,6 +13,8 @@
 
 namespace present::contract {
 
+struct BlockType;
+
 enum class Dialect { kJsonSchema, kOpenAiStrict, kAnthropic, kGemini };
 
 struct Tool {
@@ -27,6 +29,11 @@ class Contract : public std::enable_shared_from_this<Contract> {
   // Runs once: inline, or on a plugin's thread if a process plugin is involved. A refusal is a
   // Verdict. UNAVAILABLE means that a plugin failed.
   using Validated = std::function<void(absl::StatusOr<Verdict>)>;
+  using Rendered = std::function<void(absl::StatusOr<std::string>)>;
+
+  // `types` are sorted by name.
+  explicit Contract(std::vector<std::unique_ptr<BlockType>> types);
+  ~Contract();
 
   // Checks and repairs a model's arguments, which need not outlive the call.
   void Validate(std::string_view arguments, Validated done) const;
@@ -37,11 +44,20 @@ class Contract : public std::enable_shared_from_this<Contract> {
   absl::StatusOr<Verdict> ValidateArchived(std::string_view response,
                                            std::vector<BlockText> block_texts) const;
 
+  // Gives a response as Markdown. What Validate would refuse is INVALID_ARGUMENT, except that
+  // `block_texts` stand in for blocks whose type is not loaded.
+  void Render(std::string_view arguments, std::vector<BlockText> block_texts, Rendered done) const;
+
   // Offers `types`, or every loaded type if there are none. An unknown one is INVALID_ARGUMENT.
   absl::StatusOr<Tool> GetTool(Dialect dialect, std::span<const std::string> types) const;
 
   // The loaded block types.
   std::vector<std::string> Types() const;
+  // Those that are turned off too.
+  std::span<const std::unique_ptr<BlockType>> block_types() const { return types_; }
+
+ private:
+  const std::vector<std::unique_ptr<BlockType>> types_;
 };
 
 }  // namespace present::contract

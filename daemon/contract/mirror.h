@@ -14,6 +14,11 @@ class Response;
 
 namespace present::contract {
 
+struct Schema;
+
+// Whether the mirror has a message for this block type, with exactly the fields of its schema.
+bool Mirrors(std::string_view type, const Schema& block);
+
 // The arguments that a typed response stands for. Whatever is wrong with its content is left for
 // validation to refuse. A field that this daemon does not know is INVALID_ARGUMENT.
 absl::StatusOr<std::string> ToArguments(const v1::Response& response);

@@ -1,11 +1,16 @@
 // What validation makes of a response.
 #pragma once
 
+#include <cstddef>
 #include <span>
 #include <string>
 #include <vector>
 
 namespace present::contract {
+
+inline constexpr int kMaxListedViolations = 20;
+// Enough for every cell of the largest table.
+inline constexpr std::size_t kMaxListedRepairs = 500;
 
 // A violation or a repair.
 struct Finding {
@@ -25,13 +30,14 @@ struct Verdict {
 
   // Of an accepted response.
   std::string canonical;
+  std::string title;
   std::string summary;
   // The response's and its blocks' titles, one a line, for search.
   std::string titles;
   bool is_final = true;
   std::vector<BlockText> block_texts;
-
   std::vector<Finding> repairs;
+
   // The first 20 of `violation_count`.
   std::vector<Finding> violations;
   int violation_count = 0;

@@ -1,0 +1,14 @@
+// The Markdown of a block whose plugin does not render it.
+#pragma once
+
+#include <string>
+
+#include "daemon/contract/schema.h"
+#include "present/value.h"
+
+namespace present::contract {
+
+// Labels each value with its field. An array of flat objects is a table, any other a list.
+std::string Outline(const Schema& schema, sdk::Value block);
+
+}  // namespace present::contract

@@ -1,0 +1,217 @@
+#include "daemon/contract/url.h"
+
+#include <arpa/inet.h>
+#include <fmt/core.h>
+#include <idn2.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cstdint>
+#include <optional>
+
+#include "absl/strings/ascii.h"
+
+// The steps and the character sets are those of the WHATWG URL Standard, for http and https.
+namespace present::contract {
+namespace {
+
+constexpr auto npos = std::string_view::npos;
+
+absl::Status Fault(const char* message) { return absl::InvalidArgumentError(message); }
+
+std::string Lower(std::string_view text) {
+  std::string lower(text);
+  absl::AsciiStrToLower(&lower);
+  return lower;
+}
+
+bool IsAscii(std::string_view text) { return std::ranges::all_of(text, absl::ascii_isascii); }
+
+// Removes and returns the start of `text`, up to the first of `stops`.
+std::string_view TakeUntil(std::string_view& text, std::string_view stops) {
+  const std::string_view taken(text.begin(), std::ranges::find_first_of(text, stops));
+  text.remove_prefix(taken.size());
+  return taken;
+}
+
+bool HasSpaceOrControl(std::string_view text) {
+  unsigned char before = 0;
+  for (const unsigned char c : text) {
+    if (c <= ' ' || c == 0x7f || (before == 0xc2 && c < 0xa0)) return true;
+    before = c;
+  }
+  return false;
+}
+
+void AppendEncoded(std::string& out, std::string_view text, std::string_view also) {
+  constexpr std::string_view kHex = "0123456789ABCDEF";
+  for (const char c : text) {
+    const auto byte = static_cast<unsigned char>(c);
+    if (byte >= 0x80 || c == '"' || c == '<' || c == '>' || std::ranges::count(also, c) > 0) {
+      out += {'%', kHex[byte >> 4], kHex[byte & 15]};
+    } else {
+      out += c;
+    }
+  }
+}
+
+// A % that starts no escape is left, and is then forbidden in a host.
+std::string DecodeHost(std::string_view host) {
+  std::string out;
+  for (std::size_t i = 0; i < host.size(); ++i) {
+    auto byte = static_cast<unsigned char>(host[i]);
+    if (byte == '%' && i + 2 < host.size() && absl::ascii_isxdigit(host[i + 1]) &&
+        absl::ascii_isxdigit(host[i + 2])) {
+      std::from_chars(&host[i + 1], &host[i + 1] + 2, byte, 16);
+      i += 2;
+    }
+    out += absl::ascii_tolower(byte);
+  }
+  return out;
+}
+
+std::optional<std::string> Idn2(int (*convert)(const char*, char**, int), const std::string& in,
+                                int flags) {
+  char* out = nullptr;
+  if (convert(in.c_str(), &out, flags) != IDN2_OK) return std::nullopt;
+  std::string converted = out;
+  idn2_free(out);
+  return converted;
+}
+
+// Whether a label that starts with xn-- is what its own decoding encodes to. libidn2 takes emoji,
+// as browsers do, only in its transitional mode.
+bool IsPunycode(const std::string& label) {
+  const std::optional<std::string> decoded = Idn2(idn2_to_unicode_8z8z, label, 0);
+  return decoded && !IsAscii(*decoded) &&
+         (Idn2(idn2_to_ascii_8z, *decoded, IDN2_NONTRANSITIONAL) == label ||
+          Idn2(idn2_to_ascii_8z, *decoded, IDN2_TRANSITIONAL) == label);
+}
+
+std::optional<std::string> Ipv6(const std::string& address) {
+  std::array<std::uint16_t, 8> pieces;
+  if (inet_pton(AF_INET6, address.c_str(), pieces.data()) != 1) return std::nullopt;
+  // inet_ntop would print some addresses with a dotted end, which browsers do not.
+  std::size_t gap = pieces.size();
+  std::size_t gap_size = 1;
+  for (std::size_t i = 0, run = 0; i < pieces.size(); ++i) {
+    run = pieces[i] == 0 ? run + 1 : 0;
+    if (run > gap_size) {
+      gap = i + 1 - run;
+      gap_size = run;
+    }
+  }
+  std::string out(1, '[');
+  for (std::size_t i = 0; i < pieces.size(); ++i) {
+    if (i == gap) {
+      out += i == 0 ? "::" : ":";
+      i += gap_size - 1;
+    } else {
+      out += fmt::format("{:x}{}", ntohs(pieces[i]), i + 1 < pieces.size() ? ":" : "");
+    }
+  }
+  return out + ']';
+}
+
+bool IsNumberLabel(std::string_view label) {
+  if (label.starts_with("0x")) return std::ranges::all_of(label.substr(2), absl::ascii_isxdigit);
+  return !label.empty() && std::ranges::all_of(label, absl::ascii_isdigit);
+}
+
+std::optional<std::string> Host(std::string_view written) {
+  if (written.starts_with('[') && written.ends_with(']')) {
+    return Ipv6(std::string(written.substr(1, written.size() - 2)));
+  }
+  std::optional<std::string> host = DecodeHost(written);
+  if (HasSpaceOrControl(*host)) return std::nullopt;
+  if (!IsAscii(*host)) host = Idn2(idn2_to_ascii_8z, *host, IDN2_NONTRANSITIONAL | IDN2_NFC_INPUT);
+  constexpr std::string_view kForbidden = " #%/:<>?@[\\]^|";
+  if (!host || host->empty() || std::ranges::find_first_of(*host, kForbidden) != host->end()) {
+    return std::nullopt;
+  }
+
+  std::string_view label;
+  for (std::string_view rest = *host; !rest.empty(); rest.remove_prefix(rest.empty() ? 0 : 1)) {
+    label = TakeUntil(rest, ".");
+    if (label.starts_with("xn--") && !IsPunycode(std::string(label))) return std::nullopt;
+  }
+  if (!IsNumberLabel(label)) return host;
+  if (host->ends_with('.')) host->pop_back();
+  in_addr address;
+  return inet_pton(AF_INET, host->c_str(), &address) == 1 ? host : std::nullopt;
+}
+
+// 1 for ".", 2 for "..", in any of their spellings; otherwise 0.
+int Dots(std::string_view segment) {
+  int dots = 0;
+  for (; !segment.empty(); ++dots) {
+    const bool escaped = segment.starts_with("%2e") || segment.starts_with("%2E");
+    if (dots == 2 || (!escaped && segment[0] != '.')) return 0;
+    segment.remove_prefix(escaped ? 3 : 1);
+  }
+  return dots;
+}
+
+void AppendPath(std::string& out, std::string_view path) {
+  const std::size_t root = out.size();
+  if (path.empty()) out += '/';
+  while (!path.empty()) {
+    path.remove_prefix(1);
+    const std::string_view segment = TakeUntil(path, "/");
+    const int dots = Dots(segment);
+    if (dots == 2) out.resize(std::max(root, out.rfind('/')));
+    if (dots == 0 || path.empty()) out += '/';
+    if (dots == 0) AppendEncoded(out, segment, "^`{}");
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> NormalizeUrl(std::string_view url) {
+  if (url.starts_with('<')) return Fault("is HTML. Send only the URL in its src or href");
+  std::string_view rest = url;
+  std::string out = Lower(TakeUntil(rest, ":"));
+  if ((out != "http" && out != "https") || !rest.starts_with("://")) {
+    return Fault("must start with https:// or http://. Local paths and other schemes are refused");
+  }
+  if (HasSpaceOrControl(rest)) {
+    return Fault("holds a space or a control character. Write a space as %20");
+  }
+  const int default_port = out == "http" ? 80 : 443;
+  rest.remove_prefix(std::min(rest.find_first_not_of('/', 1), rest.size()));
+  std::string_view authority = TakeUntil(rest, "/?#");
+  const std::string_view path = TakeUntil(rest, "?#");
+  if (authority.find('\\') != npos || path.find('\\') != npos) {
+    return Fault("holds a backslash. Use /");
+  }
+
+  if (const std::size_t at = authority.rfind('@'); at != npos) {
+    if (at > 0 && authority.substr(0, at) != ":") {
+      return Fault("holds a user name or a password. Remove them");
+    }
+    authority.remove_prefix(at + 1);
+  }
+  const std::size_t colon =
+      authority.find(':', authority.starts_with('[') ? authority.find(']') : 0);
+  const std::optional<std::string> host = Host(authority.substr(0, colon));
+  if (!host) return Fault("has no valid host");
+  out.reserve(url.size() + 1);
+  out.append("://").append(*host);
+  if (colon != npos && colon + 1 < authority.size()) {
+    std::uint16_t port = 0;
+    const char* end = authority.data() + authority.size();
+    const auto parsed = std::from_chars(&authority[colon + 1], end, port);
+    if (parsed.ec != std::errc() || parsed.ptr != end) {
+      return Fault("has a port that is not a number up to 65535");
+    }
+    if (port != default_port) out += fmt::format(":{}", port);
+  }
+
+  AppendPath(out, path);
+  AppendEncoded(out, TakeUntil(rest, "#"), "'");
+  AppendEncoded(out, rest, "`");
+  return out;
+}
+
+}  // namespace present::contract

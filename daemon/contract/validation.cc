@@ -1,0 +1,175 @@
+#include "daemon/contract/validation.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <atomic>
+
+#include "daemon/contract/markdown.h"
+#include "daemon/contract/outline.h"
+#include "daemon/json/text.h"
+#include "present/markdown.h"
+
+namespace present::contract {
+namespace {
+
+// What a plugin's path or message may add to a reply.
+constexpr std::size_t kMaxFindingBytes = 1000;
+
+class Validation {
+ public:
+  Validation(std::shared_ptr<const Contract> contract, Purpose purpose,
+             std::vector<BlockText> known_texts, Contract::Validated done)
+      : contract_(std::move(contract)),
+        purpose_(purpose),
+        known_texts_(std::move(known_texts)),
+        done_(std::move(done)),
+        walk_(contract_->block_types(), purpose, known_texts_) {}
+
+  // The validation owns itself from here until the last review is in.
+  void Start(std::string_view arguments) {
+    walk_.Run(arguments);
+    // The parser checks UTF-8, so only a refusal can be hiding it.
+    is_utf8_ = walk_.verdict().accepted() || json::IsUtf8(arguments);
+    reviews_.resize(walk_.blocks().size(), host::Review());
+    for (std::size_t i = 0; i < reviews_.size(); ++i) {
+      const WalkedBlock& block = walk_.blocks()[i];
+      if (!AsksPlugin(block)) continue;
+      block.tree->parent = nullptr;
+      ++pending_;
+      block.type->plugin->Submit(
+          {block.tree, Json(block), walk_.verdict().accepted() && NeedsText(block)},
+          [this, i](absl::StatusOr<host::Review> review) {
+            reviews_[i] = std::move(review);
+            Release();
+          });
+    }
+    Release();
+  }
+
+ private:
+  bool AsksPlugin(const WalkedBlock& block) const {
+    return block.type != nullptr && block.type->enabled() &&
+           (purpose_ != Purpose::kImport || block.type->manifest.kind != host::Kind::kProcess);
+  }
+
+  bool NeedsText(const WalkedBlock& block) const {
+    return purpose_ == Purpose::kRender || block.type == nullptr || !block.type->mirrored;
+  }
+
+  std::string_view Json(const WalkedBlock& block) {
+    return std::string_view(walk_.verdict().canonical).substr(block.offset, block.size);
+  }
+
+  void Release() {
+    if (--pending_ > 0) return;
+    const std::unique_ptr<Validation> self(this);
+    done_(Conclude());
+  }
+
+  absl::StatusOr<Verdict> Conclude() {
+    if (!is_utf8_) return absl::InvalidArgumentError("the arguments are not valid UTF-8");
+    Verdict& verdict = walk_.verdict();
+    absl::Status failure;
+    for (std::size_t i = 0; i < reviews_.size(); ++i) {
+      failure.Update(reviews_[i].status());
+      if (reviews_[i].ok()) AddViolations(walk_.blocks()[i], reviews_[i]->violations);
+    }
+    for (std::size_t i = 0; i < reviews_.size() && failure.ok() && verdict.accepted(); ++i) {
+      if (NeedsText(walk_.blocks()[i])) failure = AddText(walk_.blocks()[i], *reviews_[i]);
+    }
+    // Content that is known to be wrong is refused even if a plugin has failed too.
+    if (!verdict.accepted()) {
+      verdict.canonical.clear();
+      verdict.block_texts.clear();
+      verdict.repairs.clear();
+      return std::move(verdict);
+    }
+    if (!failure.ok()) return failure;
+
+    verdict.summary = walk_.root()["summary"].text();
+    verdict.is_final = walk_.root()["phase"].text() != "progress";
+    verdict.title = walk_.root()["title"].text();
+    verdict.titles = verdict.title;
+    for (const sdk::Value block : walk_.root()["blocks"]) {
+      const sdk::Value title = block["title"];
+      if (title) verdict.titles.append(verdict.titles.empty() ? "" : "\n").append(title.text());
+    }
+    return std::move(verdict);
+  }
+
+  void AddViolations(const WalkedBlock& block, std::span<const host::Violation> violations) {
+    if (violations.empty()) return;
+    std::vector<Finding>& listed = walk_.verdict().violations;
+    const std::ptrdiff_t earlier = std::ssize(listed);
+    for (const auto& [relative, code, message] : violations) {
+      std::string path =
+          fmt::format("/blocks/{}{}", block.index, json::Head(relative, kMaxFindingBytes));
+      // Where the schema has found a fault, the plugin saw a placeholder or the same fault.
+      if (std::ranges::count(listed.begin(), listed.begin() + earlier, path, &Finding::path) > 0) {
+        continue;
+      }
+      Refuse({std::move(path), code, std::string(json::Head(message, kMaxFindingBytes))});
+    }
+  }
+
+  void Refuse(Finding violation) {
+    Verdict& verdict = walk_.verdict();
+    if (++verdict.violation_count > kMaxListedViolations) return;
+    verdict.violations.push_back(std::move(violation));
+  }
+
+  absl::Status AddText(const WalkedBlock& block, const host::Review& review) {
+    std::string& text = walk_.verdict().block_texts.emplace_back(BlockText{block.index}).markdown;
+    const auto known = std::ranges::find(known_texts_, block.index, &BlockText::index);
+    if (known != known_texts_.end() && (block.type == nullptr || purpose_ == Purpose::kImport)) {
+      text = std::move(known->markdown);
+      for (MarkdownFault& fault : TextFaults(text)) {
+        Refuse({fmt::format("/blocks/{}", block.index), std::string(fault.code),
+                "The Markdown kept with this block is refused. " + fault.message});
+      }
+      return absl::OkStatus();
+    }
+
+    const sdk::Value tree(block.tree);
+    text = sdk::Heading(2, tree["title"].text());
+    if (block.type == nullptr) {
+      AppendMarkdown(text, sdk::CodeBlock("json", Json(block)));
+    } else if (!review.markdown) {
+      AppendMarkdown(text, Outline(block.type->schema, tree));
+    } else if (const auto faults = FindMarkdownFaults(*review.markdown); !faults.empty()) {
+      return block.type->plugin->health().Fail("it rendered unsafe Markdown", faults[0].message);
+    } else {
+      AppendMarkdown(text, *review.markdown);
+    }
+    return absl::OkStatus();
+  }
+
+  static std::vector<MarkdownFault> TextFaults(std::string_view text) {
+    // A title's heading comes on top of what a plugin may render.
+    if (text.size() <= host::kMaxMarkdownBytes + 1024) return FindMarkdownFaults(text);
+    return {{"too_large", "It is over 128 KiB."}};
+  }
+
+  const std::shared_ptr<const Contract> contract_;
+  const Purpose purpose_;
+  std::vector<BlockText> known_texts_;
+  const Contract::Validated done_;
+  Walk walk_;
+  bool is_utf8_ = true;
+  // One for each walked block. Each plugin writes only its own.
+  std::vector<absl::StatusOr<host::Review>> reviews_;
+  // The reviews that are out, and one for Start.
+  std::atomic<int> pending_ = 1;
+};
+
+}  // namespace
+
+void StartValidation(std::shared_ptr<const Contract> contract, Purpose purpose,
+                     std::string_view arguments, std::vector<BlockText> known_texts,
+                     Contract::Validated done) {
+  (new Validation(std::move(contract), purpose, std::move(known_texts), std::move(done)))
+      ->Start(arguments);
+}
+
+}  // namespace present::contract
