@@ -1,12 +1,12 @@
 #include "client/cpp/client.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <condition_variable>
 #include <mutex>
 #include <random>
 #include <utility>
-
-#include "fmt/core.h"
 
 namespace present::client {
 namespace {

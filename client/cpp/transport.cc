@@ -1,16 +1,17 @@
 #include "client/cpp/transport.h"
 
+#include <fmt/core.h>
+#include <google/protobuf/descriptor.h>
+#include <grpcpp/create_channel.h>
+#include <grpcpp/generic/generic_stub.h>
+#include <grpcpp/impl/codegen/proto_utils.h>
+
 #include <cstdlib>
 #include <functional>
 #include <optional>
 #include <utility>
 
 #include "daemon/local/data_dir.h"
-#include "fmt/core.h"
-#include "google/protobuf/descriptor.h"
-#include "grpcpp/create_channel.h"
-#include "grpcpp/generic/generic_stub.h"
-#include "grpcpp/impl/codegen/proto_utils.h"
 
 namespace present::client {
 namespace {

@@ -1,6 +1,8 @@
 // Single tries of gRPC calls. gRPC's headers stay behind this one.
 #pragma once
 
+#include <google/protobuf/message.h>
+
 #include <chrono>
 #include <memory>
 #include <mutex>
@@ -9,7 +11,6 @@
 
 #include "absl/status/status.h"
 #include "client/cpp/options.h"
-#include "google/protobuf/message.h"
 
 namespace present::client {
 

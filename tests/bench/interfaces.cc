@@ -1,11 +1,12 @@
 // Times through the other interfaces, with the C++ client on the socket.
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <future>
 #include <thread>
 
 #include "daemon/json/text.h"
-#include "fmt/core.h"
 #include "present/v1/person.pb.h"
 #include "present/v1/session.pb.h"
 #include "tests/bench/measure.h"

@@ -1,12 +1,12 @@
 #include "tests/bench/load.h"
 
+#include <grpcpp/create_channel.h>
+#include <grpcpp/generic/generic_stub.h>
+#include <grpcpp/impl/codegen/proto_utils.h>
+
 #include <map>
 #include <stdexcept>
 #include <vector>
-
-#include "grpcpp/create_channel.h"
-#include "grpcpp/generic/generic_stub.h"
-#include "grpcpp/impl/codegen/proto_utils.h"
 
 namespace present::bench {
 namespace {

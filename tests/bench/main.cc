@@ -1,5 +1,7 @@
 // present_bench [PART...] measures every part, or those named. It fails if a target is missed.
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 #include <exception>
@@ -7,7 +9,6 @@
 #include <vector>
 
 #include "absl/synchronization/mutex.h"
-#include "fmt/core.h"
 #include "tests/bench/parts.h"
 
 namespace present::bench {

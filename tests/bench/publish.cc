@@ -1,11 +1,12 @@
 // Durable Publish over gRPC, against the Node service.
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <numeric>
 #include <random>
 #include <thread>
 
-#include "fmt/core.h"
 #include "present/v1/session.pb.h"
 #include "tests/bench/load.h"
 #include "tests/bench/measure.h"

@@ -1,8 +1,8 @@
 #include "tests/bench/report.h"
 
-#include <cstdio>
+#include <fmt/core.h>
 
-#include "fmt/core.h"
+#include <cstdio>
 
 namespace present::bench {
 namespace {

@@ -1,9 +1,10 @@
 // Reads from a store of a million entries, against the same reads from one of 10,000.
 
+#include <fmt/core.h>
+
 #include <array>
 #include <random>
 
-#include "fmt/core.h"
 #include "present/v1/session.pb.h"
 #include "tests/bench/load.h"
 #include "tests/bench/measure.h"

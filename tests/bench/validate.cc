@@ -1,10 +1,11 @@
 // Validation in process, against JSON.parse + Ajv + JSON.stringify.
 
+#include <fmt/core.h>
+
 #include <array>
 #include <map>
 
 #include "daemon/json/document.h"
-#include "fmt/core.h"
 #include "tests/bench/measure.h"
 #include "tests/bench/parts.h"
 

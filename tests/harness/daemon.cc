@@ -1,10 +1,11 @@
 #include "tests/harness/daemon.h"
 
+#include <re2/re2.h>
+
 #include <stdexcept>
 #include <utility>
 
 #include "daemon/local/data_dir.h"
-#include "re2/re2.h"
 
 namespace present::harness {
 namespace {

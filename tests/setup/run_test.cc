@@ -1,6 +1,7 @@
 // How ./run gets its packages, on a PATH that holds no build tool.
 
-#include "gmock/gmock.h"
+#include <gmock/gmock.h>
+
 #include "tests/harness/files.h"
 #include "tests/harness/process.h"
 

@@ -1,0 +1,99 @@
+// presentctl's commands and their arguments. main.cc gives the meaning of each argument. This
+// header is free of Protobuf, so that main.cc pays for CLI11's headers alone.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+
+namespace present::cli {
+
+class Context;
+
+struct GlobalArguments {
+  std::string data_dir;
+  std::string address;
+  std::string token_file;
+  bool json = false;
+};
+
+// Runs a command, reports its error, and gives the exit code.
+int RunCommand(const GlobalArguments& arguments,
+               const std::function<absl::Status(Context&)>& command);
+
+struct PublishArguments {
+  std::string file = "-";
+  std::string session;
+  std::string user_text;
+  std::string turn;
+  std::string call_id;
+};
+
+struct ToolArguments {
+  std::string provider;
+  std::vector<std::string> types;
+};
+
+struct ReplayArguments {
+  std::string name;
+  bool full = false;
+  std::int64_t after_sequence = 0;
+  std::string after_cursor;
+  int last = 0;
+};
+
+struct ListArguments {
+  std::string name;
+  bool open = false;
+  int limit = 50;
+};
+
+struct SearchArguments {
+  std::string query;
+  std::string name;
+  int limit = 20;
+};
+
+struct HistoryArguments {
+  std::string name;
+  int max_bytes = 0;
+  bool data = false;
+};
+
+struct ArchiveArguments {
+  std::string name;
+  std::string file = "-";
+};
+
+struct DeleteArguments {
+  std::string name;
+  bool yes = false;
+};
+
+// The values of ToolArguments::provider.
+std::vector<std::string> ProviderNames();
+
+absl::Status Validate(Context& context, const std::string& file);
+absl::Status Publish(Context& context, const PublishArguments& arguments);
+absl::Status Demo(Context& context);
+absl::Status Tool(Context& context, const ToolArguments& arguments);
+
+absl::Status Replay(Context& context, const ReplayArguments& arguments);
+absl::Status Watch(Context& context, const ReplayArguments& arguments);
+
+absl::Status List(Context& context, const ListArguments& arguments);
+absl::Status Search(Context& context, const SearchArguments& arguments);
+absl::Status History(Context& context, const HistoryArguments& arguments);
+
+absl::Status Export(Context& context, const ArchiveArguments& arguments);
+absl::Status Import(Context& context, const ArchiveArguments& arguments);
+absl::Status Delete(Context& context, const DeleteArguments& arguments);
+
+absl::Status ListPlugins(Context& context);
+absl::Status ReloadPlugins(Context& context);
+absl::Status CheckPlugin(Context& context, const std::string& folder);
+
+}  // namespace present::cli

@@ -1,0 +1,86 @@
+#include "client/cli/context.h"
+
+#include <fmt/core.h>
+#include <google/protobuf/util/json_util.h>
+
+#include <cstdlib>
+
+#include "client/cli/files.h"
+#include "daemon/json/text.h"
+
+namespace present::cli {
+
+absl::StatusOr<client::Client> Context::Connect() {
+  if (client_) return *client_;
+  client::Options options{.address = arguments_.address, .data_dir = arguments_.data_dir};
+  // A flag for either place wins over the variables of both.
+  const char* address = std::getenv("PRESENTD_ADDRESS");
+  if (address != nullptr && options.address.empty() && options.data_dir.empty()) {
+    options.address = address;
+  }
+  if (!arguments_.token_file.empty()) {
+    const absl::StatusOr<std::string> text = ReadText(arguments_.token_file);
+    if (!text.ok()) return text.status();
+    options.token = json::Trim(*text);
+  } else if (const char* token = std::getenv("PRESENTD_TOKEN")) {
+    options.token = json::Trim(token);
+  }
+  // Long enough to ride out a restart, and short enough for someone who is waiting.
+  options.deadline = options.attempt_timeout;
+  absl::StatusOr<client::Client> client = client::Client::Connect(std::move(options));
+  if (absl::IsUnavailable(client.status())) {
+    return absl::UnavailableError(
+        std::string(client.status().message()) +
+        "\nStart one with `presentd` (in a checkout, `./run`), or say where it is with --data-dir "
+        "or --address.");
+  }
+  if (client.ok()) client_ = *client;
+  return client;
+}
+
+void Context::Remark(std::string_view text) {
+  out_.Flush();
+  err_.Unwrapped(text);
+}
+
+bool Context::Flush() {
+  out_.Flush();
+  return !lost_output_ && std::ferror(stdout) == 0;
+}
+
+void Context::PrintJson(const client::Message& message, std::string_view key,
+                        std::string_view value_json) {
+  google::protobuf::util::JsonPrintOptions options;
+  // A script should find `"accepted":false`, and not have to know that absent means false.
+#if GOOGLE_PROTOBUF_VERSION >= 5026000
+  options.always_print_fields_with_no_presence = true;
+#else
+  options.always_print_primitive_fields = true;
+#endif
+  std::string json;
+  if (!google::protobuf::util::MessageToJsonString(message, &json, options).ok()) {
+    lost_output_ = true;
+    return;
+  }
+  if (!key.empty()) json.insert(json.size() - 1, fmt::format(",\"{}\":{}", key, value_json));
+  out_.Unwrapped(json);
+}
+
+std::string Count(std::int64_t count, std::string_view one, std::string_view many) {
+  return fmt::format("{} {}", count, count == 1 ? one : many);
+}
+
+int RunCommand(const GlobalArguments& arguments,
+               const std::function<absl::Status(Context&)>& command) {
+  Context context(arguments);
+  absl::Status status = command(context);
+  if (!context.Flush()) status.Update(absl::DataLossError("could not write all of the output"));
+  if (status.ok()) return EXIT_SUCCESS;
+  context.Remark("presentctl: " + std::string(status.message()));
+  if (absl::IsUnauthenticated(status)) {
+    context.Remark("Give the daemon's admin.token with --token-file, or in PRESENTD_TOKEN.");
+  }
+  return EXIT_FAILURE;
+}
+
+}  // namespace present::cli

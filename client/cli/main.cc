@@ -1,0 +1,189 @@
+// presentctl's command line.
+
+#include <CLI/CLI.hpp>
+#include <climits>
+#include <clocale>
+#include <iostream>
+#include <sstream>
+
+#include "client/cli/commands.h"
+#include "client/cli/text.h"
+#include "daemon/json/text.h"
+
+namespace present::cli {
+namespace {
+
+constexpr int kUsageExitCode = 2;
+
+// Declares the commands, and learns from the arguments which one to run.
+class CommandLine {
+ public:
+  CommandLine() {
+    app_.set_version_flag("--version", "presentctl " PRESENT_VERSION);
+    app_.fallthrough()->require_subcommand(0, 1);
+    app_.footer("Names are sessions/S, sessions/S/turns/T, persons/P and persons/P/episodes/E.");
+    app_.add_option("--data-dir", global_.data_dir,
+                    "A local daemon's folder; by default PRESENTD_DATA_DIR")
+        ->type_name("DIR");
+    app_.add_option("--address", global_.address,
+                    "A daemon over TCP instead; by default PRESENTD_ADDRESS")
+        ->type_name("HOST:PORT");
+    app_.add_option("--token-file", global_.token_file,
+                    "The token for --address; by default that in PRESENTD_TOKEN")
+        ->type_name("FILE");
+    app_.add_flag("--json", global_.json, "Print JSON, one value a line");
+    AddContentCommands();
+    AddReplayCommands();
+    AddListingCommands();
+    AddArchiveCommands();
+    AddPluginCommands();
+  }
+
+  int Run(int argc, char** argv) {
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::ParseError& error) {
+      std::ostringstream message;
+      const int code = app_.exit(error, std::cout, message);
+      std::cerr << Printable(message.str());
+      return code == 0 ? 0 : kUsageExitCode;
+    }
+    if (chosen_) return RunCommand(global_, chosen_);
+    std::cerr << app_.help();
+    return kUsageExitCode;
+  }
+
+ private:
+  using Command = std::function<absl::Status(Context&)>;
+
+  CLI::App& Add(CLI::App& parent, const char* name, const char* help, Command command) {
+    return *parent.add_subcommand(name, help)
+                ->preparse_callback(
+                    [this, command = std::move(command)](std::size_t) { chosen_ = command; });
+  }
+
+  template <class Arguments>
+  CLI::App& Add(CLI::App& parent, const char* name, const char* help,
+                absl::Status (*command)(Context&, const Arguments&), const Arguments& arguments) {
+    return Add(parent, name, help,
+               [command, &arguments](Context& context) { return command(context, arguments); });
+  }
+
+  // An option whose text goes into a request, where Protobuf allows only UTF-8.
+  static CLI::Option* Text(CLI::App& command, const char* name, std::string& value,
+                           const char* help) {
+    return command.add_option(name, value, help)->check([](const std::string& text) {
+      return std::string(json::IsUtf8(text) ? "" : "the text is not UTF-8");
+    });
+  }
+
+  static CLI::Option* Positive(CLI::App& command, const char* name, int& value, const char* help) {
+    return command.add_option(name, value, help)->check(CLI::Range(1, INT_MAX).description(""));
+  }
+
+  void AddContentCommands() {
+    constexpr char kFile[] = "The tool call's arguments, as JSON; by default standard input";
+    Add(app_, "demo", "Publish and draw a sample answer with all ten block types", Demo);
+    Add(app_, "validate", "Check a response without storing it", Validate, publish_.file)
+        .add_option("file", publish_.file, kFile);
+
+    CLI::App& publish = Add(app_, "publish", "Store a response", Publish, publish_);
+    publish.add_option("file", publish_.file, kFile);
+    CLI::Option* turn = Text(publish, "--turn", publish_.turn,
+                             "An open turn; by default a new one, which is then completed");
+    Text(publish, "--call-id", publish_.call_id, "Makes it safe to repeat the command")
+        ->needs(turn);
+    Text(publish, "--session", publish_.session, "The new turn's Session; by default a new one")
+        ->excludes(turn);
+    Text(publish, "--user-text", publish_.user_text, "What the user asked in the new turn")
+        ->excludes(turn);
+
+    CLI::App& tool = Add(app_, "tool", "Print the tool's definition for a model", Tool, tool_);
+    tool_.provider = ProviderNames().front();
+    tool.add_option("--for", tool_.provider, "Whose `tools` list it is for")
+        ->transform(CLI::IsMember(ProviderNames(), CLI::ignore_case))
+        ->capture_default_str();
+    tool.add_option("--types", tool_.types, "Offer only these block types, such as table,chart")
+        ->delimiter(',')
+        ->transform([](const std::string& type) { return std::string(json::Trim(type)); });
+  }
+
+  void AddReplayCommands() {
+    for (CLI::App* command :
+         {&Add(app_, "replay", "Show a transcript", Replay, replay_),
+          &Add(app_, "watch", "Show a transcript and follow it live", Watch, replay_)}) {
+      Text(*command, "name", replay_.name, "A Session, a turn, a Person or an episode")->required();
+      command->add_flag("--full", replay_.full, "Add thoughts, progress notes and replaced turns");
+      Positive(*command, "--last", replay_.last, "Start with only this many entries");
+      CLI::Option* after =
+          command->add_option("--after", replay_.after_sequence, "Start after this sequence");
+      Text(*command, "--after-cursor", replay_.after_cursor, "Start after an entry's cursor")
+          ->excludes(after);
+    }
+  }
+
+  void AddListingCommands() {
+    CLI::App& list = Add(app_, "list", "List Sessions and Persons, or their runs", List, list_);
+    Text(list, "name", list_.name, "`sessions`, `persons`, or one of them to list its runs");
+    list.add_flag("--open", list_.open, "List the runs that have not ended");
+    Positive(list, "--limit", list_.limit, "The most to list")->capture_default_str();
+
+    CLI::App& search = Add(app_, "search", "Find text, newest first", Search, search_);
+    Text(search, "query", search_.query, "Literal text, in any letter case")->required();
+    Text(search, "name", search_.name, "Where to search; by default everywhere");
+    Positive(search, "--limit", search_.limit, "The most hits to show")->capture_default_str();
+
+    CLI::App& history =
+        Add(app_, "history", "Show a conversation as a model gets it", History, history_);
+    Text(history, "name", history_.name, "A Session, a turn, a Person or an episode")->required();
+    Positive(history, "--max-bytes", history_.max_bytes, "The budget; 64 KiB by default");
+    history.add_flag("--data", history_.data, "Add the engine's own entries");
+  }
+
+  void AddArchiveCommands() {
+    CLI::App& save =
+        Add(app_, "export", "Write a Session or Person as JSON Lines", Export, archive_);
+    Text(save, "name", archive_.name, "A Session or a Person")->required();
+    save.add_option("file,-o,--output", archive_.file, "By default standard output");
+
+    CLI::App& load = Add(app_, "import", "Read an export, all or nothing", Import, archive_);
+    load.add_option("file", archive_.file, "By default standard input");
+    Text(load, "--as", archive_.name, "The name to import under; by default the file's");
+
+    CLI::App& erase = Add(app_, "delete", "Delete a Session or Person for good", Delete, delete_);
+    Text(erase, "name", delete_.name, "A Session or a Person")->required();
+    erase.add_flag("-y,--yes", delete_.yes, "Do not ask, even on a terminal");
+  }
+
+  void AddPluginCommands() {
+    CLI::App& plugins = Add(app_, "plugins", "List, reload or check plugins", ListPlugins);
+    Add(plugins, "list", "List the daemon's block types (the default)", ListPlugins);
+    Add(plugins, "reload", "Have the daemon load its plugin folders again", ReloadPlugins);
+    Add(plugins, "check", "Load one plugin and run its examples; needs no daemon", CheckPlugin,
+        plugin_folder_)
+        .add_option("dir", plugin_folder_, "The plugin's folder")
+        ->required();
+  }
+
+  CLI::App app_{"Publishes to a presentd daemon, and reads from it.", "presentctl"};
+  Command chosen_;
+  GlobalArguments global_;
+  PublishArguments publish_;
+  ToolArguments tool_;
+  ReplayArguments replay_;
+  ListArguments list_;
+  SearchArguments search_;
+  HistoryArguments history_;
+  ArchiveArguments archive_;
+  DeleteArguments delete_;
+  std::string plugin_folder_;
+};
+
+}  // namespace
+}  // namespace present::cli
+
+int main(int argc, char** argv) {
+  // Content is UTF-8 whatever the user's locale, and its widths are measured as such.
+  std::setlocale(LC_CTYPE, "C.UTF-8");
+  return present::cli::CommandLine().Run(argc, argv);
+}

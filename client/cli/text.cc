@@ -1,0 +1,126 @@
+#include "client/cli/text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cwchar>
+
+namespace present::cli {
+namespace {
+
+struct Character {
+  wchar_t code;
+  std::string_view bytes;
+};
+
+// The first character of `text`. A byte that starts none reads as U+FFFD.
+Character First(std::string_view text) {
+  if (static_cast<unsigned char>(text[0]) < 0x80) return {text[0], text.substr(0, 1)};
+  std::mbstate_t state{};
+  wchar_t code = 0;
+  const std::size_t size = std::mbrtowc(&code, text.data(), text.size(), &state);
+  if (size > text.size()) return {L'\uFFFD', text.substr(0, 1)};
+  return {code, text.substr(0, size)};
+}
+
+bool SteersTerminal(wchar_t code) {
+  return code < 0x20 || (code >= 0x7F && code <= 0x9F) || (code >= 0x2028 && code <= 0x202E) ||
+         (code >= 0x2066 && code <= 0x2069);
+}
+
+int Columns(wchar_t code) {
+  const int columns = wcwidth(code);
+  return columns < 0 ? 1 : columns;
+}
+
+// The widest stretch between characters for which `ends` holds.
+template <class Ends>
+int WidestStretch(std::string_view text, Ends ends) {
+  int widest = 0;
+  for (int stretch = 0; !text.empty();) {
+    const Character next = First(text);
+    text.remove_prefix(next.bytes.size());
+    stretch = ends(next.code) ? 0 : stretch + Columns(next.code);
+    widest = std::max(widest, stretch);
+  }
+  return widest;
+}
+
+// How many bytes of a line without line feeds go on the first row. Never none.
+std::size_t FirstRow(std::string_view line, int width) {
+  std::size_t last_break = 0;
+  bool after_word = false;
+  bool after_wide = false;
+  for (std::size_t at = 0; at < line.size();) {
+    const Character next = First(line.substr(at));
+    const int columns = Columns(next.code);
+    if (after_word && columns > 0 && (next.code == ' ' || columns == 2 || after_wide)) {
+      last_break = at;
+    }
+    width -= columns;
+    if (width < 0 && at > 0 && columns > 0) return last_break > 0 ? last_break : at;
+    after_word = next.code != ' ';
+    if (columns > 0) after_wide = columns == 2;
+    at += next.bytes.size();
+  }
+  return line.size();
+}
+
+}  // namespace
+
+std::string Printable(std::string_view text) {
+  std::string out;
+  out.reserve(text.size());
+  while (!text.empty()) {
+    if (text.starts_with("\r\n")) text.remove_prefix(1);
+    const Character next = First(text);
+    text.remove_prefix(next.bytes.size());
+    if (next.code == '\t') {
+      out += "    ";
+    } else if (next.code == L'\uFFFD') {
+      out += "\uFFFD";
+    } else if (next.code != '\n' && SteersTerminal(next.code)) {
+      out += fmt::format("\\u{:04x}", static_cast<int>(next.code));
+    } else {
+      out += next.bytes;
+    }
+  }
+  return out;
+}
+
+int Width(std::string_view text) {
+  return WidestStretch(text, [](wchar_t code) { return code == '\n'; });
+}
+
+int WidestWord(std::string_view text) {
+  return WidestStretch(
+      text, [](wchar_t code) { return code == '\n' || code == ' ' || Columns(code) == 2; });
+}
+
+std::vector<std::string_view> Wrap(std::string_view text, int width) {
+  std::vector<std::string_view> rows;
+  do {
+    std::string_view line = text.substr(0, text.find('\n'));
+    text.remove_prefix(std::min(line.size() + 1, text.size()));
+    do {
+      rows.push_back(line.substr(0, FirstRow(line, width)));
+      line.remove_prefix(std::min(line.find_first_not_of(' ', rows.back().size()), line.size()));
+    } while (!line.empty());
+  } while (!text.empty());
+  return rows;
+}
+
+std::string Repeat(std::string_view text, int times) {
+  std::string out;
+  for (int i = 0; i < times; ++i) out += text;
+  return out;
+}
+
+std::string Words(std::string_view name, std::string_view prefix) {
+  if (name.empty()) return "unknown";
+  std::string words(name.substr(prefix.size()));
+  for (char& c : words) c = c == '_' ? ' ' : static_cast<char>(c - 'A' + 'a');
+  return words;
+}
+
+}  // namespace present::cli
