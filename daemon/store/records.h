@@ -1,0 +1,80 @@
+// What a log holds.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <string>
+
+namespace present::store {
+
+// Microseconds: a length of time, or a time since the Unix epoch.
+using Micros = std::int64_t;
+inline constexpr Micros kSecond = 1'000'000;
+
+// Above every sequence, time and id.
+inline constexpr std::int64_t kEnd = std::numeric_limits<std::int64_t>::max();
+
+// Never used twice, so a name that is deleted and used again is another log.
+using LogId = std::int64_t;
+
+enum class Digest : std::uint64_t {};
+
+// A Session or a Person.
+struct Log {
+  LogId id = 0;
+  std::string name;
+  std::string title;
+  // The latest sequence.
+  std::int64_t head = 0;
+  // Entries up to this sequence are gone. A cursor may still point at the last of them.
+  std::int64_t trimmed = 0;
+  Digest trimmed_checksum{};
+  std::int64_t state_version = 0;
+  Micros create_time = 0;
+  Micros update_time = 0;
+};
+
+// A turn or an episode. The store reads only its status and its deadline.
+struct Run {
+  static constexpr int kOpen = 0;
+
+  std::string name;
+  // The sequences of its first and latest entries. `first` identifies it in its log.
+  std::int64_t first = 0;
+  std::int64_t last = 0;
+  int status = kOpen;
+  // 0 for none.
+  Micros deadline = 0;
+  Micros start_time = 0;
+  Micros update_time = 0;
+  std::string state;
+};
+
+struct Entry {
+  std::int64_t sequence = 0;
+  std::string run;
+  std::int64_t run_first = 0;
+  Micros time = 0;
+  int kind = 0;
+  bool main = true;
+  Digest checksum{};
+  std::string text;
+  // More text for search.
+  std::string titles;
+  std::string json;
+  // The Markdown of blocks that the typed mirror lacks.
+  std::string block_texts;
+};
+
+// The proof that a call was stored, and what it returned.
+struct Receipt {
+  std::int64_t run_first = 0;
+  std::string id;
+  // The call's content as it was sent, and in canonical form.
+  Digest sent{};
+  Digest canonical{};
+  std::int64_t sequence = 0;
+  std::string reply;
+};
+
+}  // namespace present::store

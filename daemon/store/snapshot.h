@@ -1,0 +1,73 @@
+// Reading a store.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "absl/functional/function_ref.h"
+#include "daemon/store/records.h"
+
+namespace present::store {
+
+// A place in a scan that goes from the latest time to the earliest. `id` breaks ties.
+struct Place {
+  Micros time = kEnd;
+  std::int64_t id = kEnd;
+
+  auto operator<=>(const Place&) const = default;
+};
+
+// Some of one log's entries. Both bounds are exclusive.
+struct Range {
+  LogId log = 0;
+  std::int64_t after = 0;
+  std::int64_t before = kEnd;
+  // Only the run that starts at this sequence; 0 for all.
+  std::int64_t run_first = 0;
+  bool main_only = false;
+  bool newest_first = false;
+  // Leaves `json` and `block_texts` unread.
+  bool text_only = false;
+};
+
+// One consistent view of everything that was synced when it began. Logs without a name are not in
+// it. After a failure it finds nothing more, and the read as a whole reports the error.
+//
+// A scan goes on while its visitor returns true. A visitor may not start the same kind of scan.
+class Snapshot {
+ public:
+  template <class... Record>
+  using Visitor = absl::FunctionRef<bool(const Record&...)>;
+
+  virtual ~Snapshot() = default;
+
+  virtual std::optional<Log> FindLog(std::string_view name) = 0;
+  virtual std::string State(LogId log) = 0;
+  virtual std::optional<Run> FindRun(LogId log, std::string_view name) = 0;
+
+  // Latest activity first. A log's place is its update time and id.
+  virtual void ScanLogs(Place before, Visitor<Log> visit) = 0;
+  // The logs whose first kept run had its latest entry before `time`, by id.
+  virtual void ScanStaleLogs(Micros time, LogId after, Visitor<Log> visit) = 0;
+
+  // By latest entry, from the end.
+  virtual void ScanRunsByActivity(LogId log, std::int64_t last_before, bool open_only,
+                                  Visitor<Run> visit) = 0;
+  virtual void ScanRunsByStart(LogId log, std::int64_t first_after, Visitor<Run> visit) = 0;
+  // The open runs of every log, with the log's name and id, by update time, log id and `first`,
+  // descending.
+  virtual void ScanOpenRuns(Place before, std::int64_t first_before, Visitor<Log, Run> visit) = 0;
+  // The runs whose deadline is not after `time`, with the log's name and id.
+  virtual void ScanDueRuns(Micros time, Visitor<Log, Run> visit) = 0;
+
+  virtual void ScanEntries(const Range& range, Visitor<Entry> visit) = 0;
+  // The text of every log's entries, newest first, with the log's name, title and `trimmed`.
+  virtual void ScanAllText(Place before, Visitor<Log, Entry, Place> visit) = 0;
+
+  // By id, from `from` on.
+  virtual void ScanReceipts(LogId log, std::int64_t run_first, std::string_view from,
+                            Visitor<Receipt> visit) = 0;
+};
+
+}  // namespace present::store

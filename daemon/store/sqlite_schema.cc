@@ -1,0 +1,83 @@
+#include "daemon/store/sqlite_schema.h"
+
+#include <fmt/core.h>
+
+#include "daemon/store/sqlite_files.h"
+
+namespace present::store {
+namespace {
+
+constexpr int kApplicationId = 0x50524553;  // "PRES"
+
+// A commit costs what it dirties, so whatever each write changes is kept narrow.
+constexpr char kTables[] = R"(
+  -- A log has no name while it is imported and while it is purged.
+  CREATE TABLE logs(
+    id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT UNIQUE, title TEXT NOT NULL DEFAULT '',
+    create_time INTEGER NOT NULL DEFAULT 0, state_version INTEGER NOT NULL DEFAULT 0,
+    trimmed INTEGER NOT NULL DEFAULT 0, trimmed_checksum INTEGER NOT NULL DEFAULT 0);
+
+  -- One row for each named log.
+  CREATE TABLE heads(log INTEGER PRIMARY KEY, head INTEGER NOT NULL, time INTEGER NOT NULL);
+  CREATE INDEX heads_by_time ON heads(time);
+
+  CREATE TABLE states(log INTEGER PRIMARY KEY, state TEXT NOT NULL);
+
+  CREATE TABLE runs(
+    log INTEGER, first INTEGER, name TEXT NOT NULL, last INTEGER NOT NULL, status INTEGER NOT NULL,
+    deadline INTEGER NOT NULL, start_time INTEGER NOT NULL, update_time INTEGER NOT NULL,
+    state TEXT NOT NULL, PRIMARY KEY(log, first)) WITHOUT ROWID;
+  CREATE UNIQUE INDEX runs_by_name ON runs(log, name);
+  CREATE INDEX runs_by_activity ON runs(log, last);
+  CREATE INDEX runs_by_deadline ON runs(deadline) WHERE deadline > 0;
+  CREATE INDEX open_runs ON runs(log) WHERE status = 0;
+
+  -- In order of arrival, so that a commit writes its bodies to neighbouring pages. Search reads no
+  -- further than `titles`.
+  CREATE TABLE entries(
+    id INTEGER PRIMARY KEY, log INTEGER NOT NULL, sequence INTEGER NOT NULL, run TEXT NOT NULL,
+    run_first INTEGER NOT NULL, time INTEGER NOT NULL, kind INTEGER NOT NULL, main INTEGER NOT NULL,
+    checksum INTEGER NOT NULL, text TEXT NOT NULL, titles TEXT NOT NULL, json TEXT NOT NULL,
+    block_texts TEXT NOT NULL);
+  CREATE INDEX entries_by_time ON entries(time);
+
+  -- Everything that is looked up within a log, clustered by log.
+  --   space 0 and 1: an entry outside and inside the main view. `number` is its sequence, and
+  --     `entry` its id.
+  --   space 2: a receipt. `number` is minus its run's first sequence, which puts the latest run's
+  --     receipts on the page of the latest entries. `name` is its id, and `entry` a sequence.
+  CREATE TABLE keys(
+    log INTEGER, space INTEGER, number INTEGER, name TEXT, entry INTEGER NOT NULL,
+    run_first INTEGER, sent INTEGER, canonical INTEGER, reply TEXT,
+    PRIMARY KEY(log, space, number, name)) WITHOUT ROWID;
+)";
+
+}  // namespace
+
+absl::Status PrepareForWriting(Connection& db) {
+  const std::int64_t version = db.Number("PRAGMA user_version");
+  const std::int64_t application = db.Number("PRAGMA application_id");
+  const bool is_new = db.Number("SELECT count(*) FROM sqlite_schema") == 0;
+  if (absl::Status status = db.Finish(); !status.ok()) return status;
+  if (!is_new && application != kApplicationId) {
+    return absl::FailedPreconditionError("it is not a presentd store");
+  }
+  if (version > kFormatVersion) {
+    return absl::FailedPreconditionError(
+        fmt::format("it has store format {}, and this presentd reads formats up to {}; run the "
+                    "newer presentd that wrote it",
+                    version, kFormatVersion));
+  }
+  db.Script(fmt::format(
+      "PRAGMA page_size = {}; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
+      "PRAGMA secure_delete = ON; PRAGMA max_page_count = {}; PRAGMA cache_size = -16384;"
+      "PRAGMA temp_store = MEMORY;",
+      kPageSize, kMaxPages));
+  if (is_new) {
+    db.Script(fmt::format("BEGIN; {} PRAGMA application_id = {}; PRAGMA user_version = {};",
+                          kTables, kApplicationId, kFormatVersion));
+  }
+  return db.Finish();
+}
+
+}  // namespace present::store

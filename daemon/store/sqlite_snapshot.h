@@ -1,0 +1,34 @@
+// The embedded store's queries.
+#pragma once
+
+#include "daemon/store/snapshot.h"
+#include "daemon/store/sqlite_connection.h"
+
+namespace present::store {
+
+// Reads through a connection that is in a transaction.
+class SqliteSnapshot final : public Snapshot {
+ public:
+  explicit SqliteSnapshot(Connection& db) : db_(db) {}
+
+  std::optional<Log> FindLog(std::string_view name) override;
+  std::string State(LogId log) override;
+  std::optional<Run> FindRun(LogId log, std::string_view name) override;
+  std::optional<Receipt> FindReceipt(LogId log, std::int64_t run_first, std::string_view id);
+  void ScanLogs(Place before, Visitor<Log> visit) override;
+  void ScanStaleLogs(Micros time, LogId after, Visitor<Log> visit) override;
+  void ScanRunsByActivity(LogId log, std::int64_t last_before, bool open_only,
+                          Visitor<Run> visit) override;
+  void ScanRunsByStart(LogId log, std::int64_t first_after, Visitor<Run> visit) override;
+  void ScanOpenRuns(Place before, std::int64_t first_before, Visitor<Log, Run> visit) override;
+  void ScanDueRuns(Micros time, Visitor<Log, Run> visit) override;
+  void ScanEntries(const Range& range, Visitor<Entry> visit) override;
+  void ScanAllText(Place before, Visitor<Log, Entry, Place> visit) override;
+  void ScanReceipts(LogId log, std::int64_t run_first, std::string_view from,
+                    Visitor<Receipt> visit) override;
+
+ private:
+  Connection& db_;
+};
+
+}  // namespace present::store

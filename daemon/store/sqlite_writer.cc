@@ -1,0 +1,112 @@
+#include "daemon/store/sqlite_writer.h"
+
+#include <fmt/core.h>
+#include <sqlite3.h>
+
+#include <algorithm>
+
+namespace present::store {
+namespace {
+
+constexpr int kCheckpointPages = 4000;
+// Readers that always overlap keep the WAL from starting over. Past this size it waits for them.
+constexpr int kRestartPages = 3 * kCheckpointPages;
+// Every read is one bounded page of work, so this is ample.
+constexpr int kWaitForReadersMs = 250;
+
+}  // namespace
+
+Writer::Writer(Connection& db) : db_(db) {
+  sqlite3_busy_timeout(db.handle(), kWaitForReadersMs);
+  // This replaces SQLite's own checkpoints, which would run before a commit's replies.
+  sqlite3_wal_hook(
+      db.handle(),
+      [](void* self, sqlite3*, const char*, int pages) {
+        static_cast<Writer*>(self)->wal_pages_ = pages;
+        return SQLITE_OK;
+      },
+      this);
+  thread_ = std::thread([this] { Work(); });
+}
+
+Writer::~Writer() {
+  {
+    std::lock_guard lock(mutex_);
+    stopping_ = true;
+  }
+  wake_.notify_one();
+  thread_.join();
+  sqlite3_wal_hook(db_.handle(), nullptr, nullptr);
+}
+
+void Writer::Post(Job job) {
+  std::lock_guard lock(mutex_);
+  queue_.push_back(std::move(job));
+  wake_.notify_one();
+}
+
+absl::Status Writer::Health() const {
+  std::lock_guard lock(mutex_);
+  return health_;
+}
+
+void Writer::Work() {
+  for (std::vector<Job> jobs;; jobs.clear()) {
+    {
+      std::unique_lock lock(mutex_);
+      wake_.wait(lock, [this] { return stopping_ || !queue_.empty(); });
+      if (queue_.empty()) return;
+      jobs.swap(queue_);
+    }
+    absl::Status status = Commit(jobs);
+    for (Job& job : jobs) {
+      if (!job.empties_wal) job.done(status);
+    }
+    if (std::ranges::any_of(jobs, &Job::empties_wal)) {
+      if (status.ok()) status = Checkpoint(SQLITE_CHECKPOINT_TRUNCATE);
+      // Cached pages are not scrubbed, and would carry deleted text back into the WAL.
+      sqlite3_db_release_memory(db_.handle());
+      for (Job& job : jobs) {
+        if (job.empties_wal) job.done(status);
+      }
+    } else if (status.ok() && wal_pages_ >= kCheckpointPages) {
+      // What a failed checkpoint leaves is still in the WAL, for the next.
+      Checkpoint(wal_pages_ >= kRestartPages ? SQLITE_CHECKPOINT_RESTART
+                                             : SQLITE_CHECKPOINT_PASSIVE)
+          .IgnoreError();
+    }
+  }
+}
+
+absl::Status Writer::Commit(std::vector<Job>& jobs) {
+  if (absl::Status health = Health(); !health.ok()) return health;
+  db_.Run("BEGIN IMMEDIATE");
+  for (Job& job : jobs) {
+    if (db_.error_code() == 0) job.write(db_);
+  }
+  db_.Run("COMMIT");
+  return Finish();
+}
+
+absl::Status Writer::Checkpoint(int mode) {
+  wal_pages_ = 0;
+  const int code = sqlite3_wal_checkpoint_v2(db_.handle(), nullptr, mode, nullptr, nullptr);
+  if (code == SQLITE_BUSY) return absl::AbortedError("another program is reading the store's file");
+  db_.Check(code);
+  return Finish();
+}
+
+absl::Status Writer::Finish() {
+  // After a failed sync the kernel may drop the pages and report the next sync as good.
+  const bool sync_failed =
+      db_.error_code() == SQLITE_IOERR_FSYNC || db_.error_code() == SQLITE_IOERR_DIR_FSYNC;
+  absl::Status status = db_.Finish();
+  if (!sync_failed) return status;
+  std::lock_guard lock(mutex_);
+  health_ = absl::UnavailableError(
+      fmt::format("a sync failed, so writes are refused until presentd restarts: {}",
+                  std::string(status.message())));
+  return health_;
+}
+
+}  // namespace present::store

@@ -1,0 +1,99 @@
+// The durable logs of one kind: Sessions, or Persons.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/functional/any_invocable.h"
+#include "absl/status/status.h"
+#include "daemon/store/records.h"
+#include "daemon/store/snapshot.h"
+
+namespace present::store {
+
+using Clock = std::function<Micros()>;
+
+// What a write needs loaded.
+struct Target {
+  std::string log;
+  std::string run;
+  // The id of a receipt of that run.
+  std::optional<std::string> receipt;
+  // A second run of the log, only to read.
+  std::string other_run;
+  bool with_state = false;
+};
+
+// The target as it stands after all earlier writes, with its log locked.
+struct Loaded {
+  Micros now = 0;
+  std::optional<Log> log;
+  std::optional<Run> run;
+  std::optional<Receipt> receipt;
+  std::optional<Run> other_run;
+  std::string state;
+};
+
+// What a rule decided. Anything but a title needs `run`; a log begins with its first.
+struct Change {
+  std::optional<Run> run;
+  // They follow the head, with no gap.
+  std::vector<Entry> entries;
+  std::optional<Receipt> receipt;
+  std::optional<std::string> title;
+  // Also raises the state's version by one.
+  std::optional<std::string> state;
+};
+
+// A pure function. It runs at most once, on the store's thread.
+using Rule = absl::AnyInvocable<Change(const Loaded&)>;
+
+// Part of an import.
+struct Batch {
+  std::vector<Entry> entries;
+  std::vector<Run> runs;
+  std::vector<Receipt> receipts;
+};
+
+// Thread-safe. No method blocks: each calls `done` once, on one of the store's threads, where it
+// must not block either. For a write, OK means synced; after an error it may or may not have
+// happened. The destructor finishes what has been asked.
+class Store {
+ public:
+  using Done = absl::AnyInvocable<void(absl::Status)>;
+
+  virtual ~Store() = default;
+
+  // Writes apply in the order of the calls, and many share one sync.
+  virtual void Apply(Target target, Rule rule, Done done) = 0;
+
+  virtual void Read(absl::AnyInvocable<absl::Status(Snapshot&)> read, Done done) = 0;
+
+  // Done once nothing of the log is left in the store's files. OK if there is no such log.
+  virtual void Delete(std::string name, Done done) = 0;
+
+  // Removes the entries up to `through`, and the runs that start there, which must all have ended
+  // there too. A log that is left empty loses its title, but not its state.
+  virtual void Trim(LogId log, std::int64_t through, Done done) = 0;
+
+  // Adds to a log that has no name yet, and that a restart removes. If `log` is 0 it makes one, and
+  // sets `log` before it is done.
+  virtual void Stage(LogId& log, Batch batch, Done done) = 0;
+  // Makes a staged log visible. ALREADY_EXISTS if the name is in use.
+  virtual void Name(Log log, std::string state, Done done) = 0;
+  // Removes a staged log.
+  virtual void Discard(LogId log) = 0;
+
+  // Called for each log that has grown or was deleted, once that is synced and before its write is
+  // done. Set it before the first write.
+  using Listener = std::function<void(std::string_view name, bool deleted)>;
+  virtual void Listen(Listener listener) = 0;
+
+  // Not OK once a sync has failed: the store then refuses writes until it is opened again.
+  virtual absl::Status Health() const = 0;
+};
+
+}  // namespace present::store
