@@ -1,0 +1,1 @@
+present_library(person SOURCES capabilities.cc rules.cc service.cc LINKS present_run)

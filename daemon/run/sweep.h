@@ -1,0 +1,18 @@
+// What time does to logs. Both functions block.
+#pragma once
+
+#include <stop_token>
+
+#include "daemon/run/names.h"
+#include "daemon/store/store.h"
+
+namespace present::run {
+
+// Ends, as interrupted, the runs whose deadline has passed.
+absl::Status EndLapsedRuns(store::Store& store, const Family& family, store::Micros now);
+
+// Trims from the start of each log the runs that ended before `cutoff`. It stops at the first run
+// that is open or newer, and keeps whatever overlaps that one.
+absl::Status TrimOldRuns(store::Store& store, store::Micros cutoff, std::stop_token stop = {});
+
+}  // namespace present::run

@@ -1,0 +1,1 @@
+present_library(session SOURCES rules.cc service.cc LINKS present_run)
