@@ -1,0 +1,209 @@
+#include "daemon/archive/reader.h"
+
+#include <fmt/core.h>
+
+#include "daemon/run/arguments.h"
+#include "daemon/run/entries.h"
+
+namespace present::archive {
+namespace {
+
+template <class... Argument>
+absl::Status Fault(fmt::format_string<Argument...> format, Argument&&... arguments) {
+  return absl::InvalidArgumentError(fmt::format(format, std::forward<Argument>(arguments)...));
+}
+
+}  // namespace
+
+absl::Status Reader::Read(std::string_view line) {
+  // A response may nest 32 deep, inside its line.
+  const absl::StatusOr<json::Document> document = json::Document::Parse(line, 34);
+  if (!document.ok()) return document.status();
+  if (complete_) return Fault("there is more after the end record");
+  const json::Value& object = document->root();
+  const json::Value* found = object.Find("record");
+  const std::string_view record = found != nullptr ? found->text : "";
+  if (!name_) {
+    if (record != LogLine::kRecord) return Fault("an export starts with its log record");
+    // Before its other fields, which a newer format may have changed.
+    const json::Value* format = object.Find("format");
+    if (format == nullptr || format->Integer() != kFormat) {
+      return Fault("this presentd reads only archives of format {}", kFormat);
+    }
+    return Decoded<LogLine>(object);
+  }
+  if (record == EntryLine::kRecord) return Decoded<EntryLine>(object);
+  if (record == RunLine::kRecord) return Decoded<RunLine>(object);
+  if (record == ReceiptLine::kRecord) return Decoded<ReceiptLine>(object);
+  if (record == EndLine::kRecord) return Decoded<EndLine>(object);
+  return Fault("record must be entry, run, receipt or end");
+}
+
+template <class Line>
+absl::Status Reader::Decoded(const json::Value& object) {
+  Line line;
+  const absl::Status status = run::Decode(object, line);
+  return status.ok() ? Add(line) : status;
+}
+
+absl::Status Reader::Add(LogLine& line) {
+  const std::optional<run::Name> name = run::Name::Parse(line.name);
+  if (!name || !name->run.empty()) return Fault("name must be sessions/ID or persons/ID");
+  const bool is_person = name->family == &run::kPersons;
+  run::Arguments arguments;
+  arguments.Text("title", line.title, run::kMaxTitle);
+  arguments.Require(!is_person || line.title.empty(), "title", "is only for a Session");
+  arguments.Require(is_person || line.state_json.empty(), "state_json", "is only for a Person");
+  arguments.Require(line.state_json.empty() == (line.state_version == 0), "state_version",
+                    "and state_json go together");
+  if (!line.state_json.empty()) arguments.Json("state_json", line.state_json);
+  name_ = name;
+  log_ = {.title = std::move(line.title),
+          .head = line.trimmed,
+          .trimmed = line.trimmed,
+          .trimmed_checksum = line.trimmed_checksum,
+          .state_version = line.state_version,
+          .create_time = absl::ToUnixMicros(line.create_time),
+          .update_time = absl::ToUnixMicros(line.update_time)};
+  state_ = std::move(line.state_json);
+  return arguments.status();
+}
+
+absl::Status Reader::Add(EntryLine& line) {
+  if (current_ != nullptr) return Fault("entries come before the run records");
+  if (line.sequence != log_.head + 1) {
+    return Fault("sequence is {}, and should be {}: a line is missing, repeated or moved",
+                 line.sequence, log_.head + 1);
+  }
+  const store::Micros time = absl::ToUnixMicros(line.time);
+  if (time == 0 || time < latest_time_) {
+    return Fault("time is required, and must not be before that of the previous entry");
+  }
+  if (!run::IsId(line.run)) return Fault("run must be {}", run::kIdRule);
+  const auto [at, is_new] = runs_.try_emplace(line.run, Run{{.name = line.run}});
+  Run& run = at->second;
+  const int kind = KindNamed(line.kind);
+  if (kind == v1::KIND_UNSPECIFIED) return Fault("kind is missing or unknown");
+  if (is_new != (kind == v1::KIND_RUN_STARTED)) {
+    return Fault("the run {} has {}", line.run, is_new ? "not started" : "already started");
+  }
+  if (run.stored.status != store::Run::kOpen) return Fault("the run {} has ended", line.run);
+  absl::StatusOr<store::Entry> entry = Content(line, run);
+  if (!entry.ok()) return entry.status();
+  // Content takes what the kind has, so anything left would be lost.
+  if (!line.text.empty() || !line.replaces.empty() || !line.outcome.empty() ||
+      !line.reason.empty() || !line.response.text.empty() || !line.block_markdown.empty() ||
+      !line.data_json.empty()) {
+    return Fault("it has a field that an entry of the kind {} does not", line.kind);
+  }
+  run::Place(*entry, run.stored, ++log_.head, time);
+  latest_time_ = time;
+  log_.update_time = std::max(log_.update_time, time);
+  batch_.entries.push_back(*std::move(entry));
+  ++counts_.entries;
+  return absl::OkStatus();
+}
+
+absl::StatusOr<store::Entry> Reader::Content(EntryLine& line, Run& run) {
+  const auto take = [](std::string& field) { return std::exchange(field, {}); };
+  const auto kind = static_cast<v1::Kind>(KindNamed(line.kind));
+  if (kind == v1::KIND_RESPONSE) return Response(line);
+  run::Arguments arguments;
+  arguments.Text("text", line.text);
+  store::Entry entry;
+  if (kind == v1::KIND_RUN_STARTED) {
+    const auto replaced = runs_.find(line.replaces);
+    const bool is_kept = replaced != runs_.end() && replaced->second.stored.first != 0 &&
+                         replaced->second.stored.first == line.replaces_from;
+    const bool is_trimmed =
+        run::IsId(line.replaces) && line.replaces_from > 0 && line.replaces_from <= log_.trimmed;
+    arguments.Require(is_kept || is_trimmed || (line.replaces.empty() && line.replaces_from == 0),
+                      "replaces", "and replaces_from must give an earlier run and its start");
+    run.state = {.replaces = line.replaces, .replaces_from = line.replaces_from};
+    entry = run::StartEntry(take(line.text), {take(line.replaces), line.replaces_from});
+  } else if (kind == v1::KIND_RUN_ENDED) {
+    run.stored.status = OutcomeNamed(take(line.outcome));
+    arguments.Require(run.stored.status != store::Run::kOpen, "outcome",
+                      "must be completed, cancelled, failed or interrupted");
+    run.state.reason = arguments.Text("reason", line.reason, run::kMaxReason);
+    entry = run::EndEntry(*name_->family, {run.stored.status, take(line.reason)});
+  } else if (kind == v1::KIND_DATA) {
+    arguments.RequiredText("text", line.text);
+    arguments.Json("data_json", line.data_json);
+    entry = run::DataEntry(take(line.data_json), take(line.text), !line.full_view_only);
+  } else {
+    arguments.RequiredText("text", line.text);
+    entry = run::TextEntry(kind, take(line.text));
+  }
+  if (!arguments.ok()) return arguments.status();
+  return entry;
+}
+
+absl::StatusOr<store::Entry> Reader::Response(EntryLine& line) {
+  if (line.response.text.empty()) return Fault("response is required");
+  absl::StatusOr<contract::Verdict> verdict = contract_->ValidateArchived(
+      std::exchange(line.response.text, {}), std::exchange(line.block_markdown, {}));
+  if (!verdict.ok()) return verdict.status();
+  if (verdict->accepted()) return run::ResponseEntry(*verdict);
+  const contract::Finding& first = verdict->violations.front();
+  return Fault("the response is refused at \"{}\": {}", first.path, first.message);
+}
+
+absl::Status Reader::Add(RunLine& line) {
+  const auto at = runs_.find(line.run);
+  if (at == runs_.end()) return Fault("no entry has this run");
+  Run& run = at->second;
+  if (std::exchange(run.has_line, true)) return Fault("the run {} is repeated", line.run);
+  const bool is_open = run.stored.status == store::Run::kOpen;
+  run.stored.deadline = is_open ? absl::ToUnixMicros(line.expire_time) : 0;
+  if (is_open && name_->family == &run::kPersons && run.stored.deadline == 0) {
+    return Fault("the episode {} is open, so it needs an expire_time", line.run);
+  }
+  if (!line.state.worker.empty() && !run::IsCallId(line.state.worker)) {
+    return Fault("worker must be 1-256 printable ASCII characters");
+  }
+  if (line.state.latest_response_sequence > run.stored.last) {
+    return Fault("latest_response_sequence is not in the run {}", line.run);
+  }
+  line.state.reason = std::move(run.state.reason);
+  line.state.replaces = std::move(run.state.replaces);
+  line.state.replaces_from = run.state.replaces_from;
+  batch_.runs.emplace_back(run.stored).state = run::Encode(line.state);
+  current_ = &run.stored;
+  receipt_ids_.clear();
+  ++counts_.runs;
+  return absl::OkStatus();
+}
+
+absl::Status Reader::Add(ReceiptLine& line) {
+  if (current_ == nullptr) return Fault("a receipt follows the record of its run");
+  if (!line.id.empty() && !run::IsCallId(line.id)) {
+    return Fault("id must be at most 256 printable ASCII characters");
+  }
+  if (!receipt_ids_.insert(line.id).second) return Fault("the receipt is repeated");
+  if (line.result.sequence < current_->first || line.result.sequence > current_->last) {
+    return Fault("sequence is not in the run {}", current_->name);
+  }
+  batch_.receipts.push_back({current_->first, std::move(line.id), line.sent, line.canonical,
+                             line.result.sequence, run::Encode(line.result)});
+  ++counts_.receipts;
+  return absl::OkStatus();
+}
+
+absl::Status Reader::Add(EndLine& line) {
+  for (const auto& [id, run] : runs_) {
+    if (!run.has_line) return Fault("the run {} has no run record", id);
+  }
+  if (log_.head == 0) return Fault("there is no entry");
+  if (line.entries != counts_.entries || line.runs != counts_.runs ||
+      line.receipts != counts_.receipts) {
+    return Fault(
+        "the end record counts {} entries, {} runs and {} receipts, but there are {}, {} "
+        "and {}",
+        line.entries, line.runs, line.receipts, counts_.entries, counts_.runs, counts_.receipts);
+  }
+  complete_ = true;
+  return absl::OkStatus();
+}
+
+}  // namespace present::archive

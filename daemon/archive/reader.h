@@ -1,0 +1,70 @@
+// Turns an archive's lines into what a store holds, and refuses what no daemon could have written.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "daemon/archive/lines.h"
+#include "daemon/contract/contract.h"
+#include "daemon/run/names.h"
+#include "daemon/store/store.h"
+
+namespace present::archive {
+
+// An error is INVALID_ARGUMENT and ends the reading.
+class Reader {
+ public:
+  explicit Reader(std::shared_ptr<const contract::Contract> contract)
+      : contract_(std::move(contract)) {}
+
+  // Takes a line that is not blank.
+  absl::Status Read(std::string_view line);
+
+  // Set by the first line.
+  const std::optional<run::Name>& name() const { return name_; }
+  // Whether the end line has been read, and agrees with the rest.
+  bool complete() const { return complete_; }
+
+  // What has been read since the last call.
+  store::Batch TakeBatch() { return std::exchange(batch_, {}); }
+  const store::Log& log() const { return log_; }
+  const std::string& state() const { return state_; }
+  const EndLine& counts() const { return counts_; }
+
+ private:
+  struct Run {
+    store::Run stored;
+    // As its entries give it.
+    run::State state;
+    bool has_line = false;
+  };
+
+  template <class Line>
+  absl::Status Decoded(const json::Value& object);
+  absl::Status Add(LogLine& line);
+  absl::Status Add(EntryLine& line);
+  absl::Status Add(RunLine& line);
+  absl::Status Add(ReceiptLine& line);
+  absl::Status Add(EndLine& line);
+  absl::StatusOr<store::Entry> Content(EntryLine& line, Run& run);
+  absl::StatusOr<store::Entry> Response(EntryLine& line);
+
+  std::shared_ptr<const contract::Contract> contract_;
+  std::optional<run::Name> name_;
+  store::Log log_;
+  std::string state_;
+  store::Micros latest_time_ = 0;
+  std::map<std::string, Run> runs_;
+  // The run of the latest run line, and the ids of its receipts.
+  const store::Run* current_ = nullptr;
+  std::set<std::string> receipt_ids_;
+  EndLine counts_;
+  bool complete_ = false;
+  store::Batch batch_;
+};
+
+}  // namespace present::archive

@@ -1,0 +1,30 @@
+// The methods of ArchiveService.
+#pragma once
+
+#include <memory>
+
+#include "daemon/contract/catalog.h"
+#include "daemon/run/logs.h"
+#include "daemon/store/workers.h"
+#include "present/v1/archive.pb.h"
+
+namespace present::archive {
+
+// Thread-safe.
+class Service {
+ public:
+  // Imports are validated on `workers`.
+  Service(run::Stores stores, const contract::Catalog& catalog, store::Workers& workers)
+      : stores_(stores), catalog_(catalog), workers_(workers) {}
+
+  absl::StatusOr<std::shared_ptr<run::Source<v1::ExportResponse>>> Export(
+      const v1::ExportRequest& request);
+  std::shared_ptr<run::Sink<v1::ImportRequest, v1::ImportResponse>> Import();
+
+ private:
+  run::Stores stores_;
+  const contract::Catalog& catalog_;
+  store::Workers& workers_;
+};
+
+}  // namespace present::archive

@@ -1,0 +1,57 @@
+// ReplayService.ListEntries.
+#include <fmt/core.h>
+
+#include "daemon/replay/service.h"
+#include "daemon/run/paging.h"
+
+namespace present::replay {
+namespace {
+
+struct Listing {
+  absl::Status operator()(store::Snapshot& snapshot, v1::ListEntriesResponse& reply) const {
+    const absl::StatusOr<Scope> scope = Scope::Find(snapshot, view.parent);
+    if (!scope.ok()) return scope.status();
+    store::Range range = scope->Range();
+    range.newest_first = newest_first;
+    Position from = after;
+    if (const std::optional<run::Resume>& resume = page.resume()) {
+      // A token is a cursor and, going backwards, where to stop.
+      const Position last{(*resume)[0], store::Digest((*resume)[1])};
+      from = newest_first ? Position{(*resume)[2]} : last;
+      if (newest_first) {
+        if (absl::Status status = last.Check(snapshot, scope->log); !status.ok()) return status;
+        range.before = last.sequence;
+      }
+    }
+    if (absl::Status status = from.Check(snapshot, scope->log); !status.ok()) return status;
+    range.after = std::max(range.after, from.sequence);
+    if (const auto last = view.Show(snapshot, range, page.size(), *reply.mutable_entries())) {
+      reply.set_next_page_token(
+          page.Token({last->sequence, static_cast<std::int64_t>(*last->checksum),
+                      newest_first ? from.sequence : 0}));
+    }
+    return absl::OkStatus();
+  }
+
+  View view;
+  Position after;
+  bool newest_first;
+  run::Page page;
+};
+
+}  // namespace
+
+void Service::ListEntries(const v1::ListEntriesRequest& request,
+                          run::Done<v1::ListEntriesResponse> done) {
+  run::Arguments arguments;
+  const View view(arguments, request);
+  Listing listing{
+      view, Position::After(arguments, request), request.newest_first(),
+      run::Page(arguments,
+                fmt::format("{} {} {}", request.parent(), view.main_only, request.newest_first()),
+                request.page_token(), arguments.PageSize(request.page_size()))};
+  if (!arguments.ok()) return done(arguments.status());
+  run::Answer(stores_.Of(view.parent), std::move(done), std::move(listing));
+}
+
+}  // namespace present::replay

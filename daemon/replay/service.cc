@@ -1,0 +1,22 @@
+#include "daemon/replay/service.h"
+
+namespace present::replay {
+
+Service::Service(run::Stores stores) : stores_(stores) {
+  for (const run::Family* family : {&run::kSessions, &run::kPersons}) {
+    stores.Of({family}).Listen([watches = watches_, family](std::string_view log, bool deleted) {
+      watches->Notify(*family, log, deleted);
+    });
+  }
+}
+
+absl::StatusOr<std::shared_ptr<run::Source<v1::WatchResponse>>> Service::Watch(
+    const v1::WatchRequest& request) {
+  run::Arguments arguments;
+  const View view(arguments, request);
+  const Position after = Position::After(arguments, request);
+  if (!arguments.ok()) return arguments.status();
+  return watches_->Start(stores_.Of(view.parent), view, after);
+}
+
+}  // namespace present::replay

@@ -1,0 +1,186 @@
+#include "daemon/replay/watch.h"
+
+#include <utility>
+#include <vector>
+
+namespace present::replay {
+namespace {
+
+using Reply = std::optional<v1::WatchResponse>;
+
+// One watch's way through its log.
+class Follower {
+ public:
+  Follower(View view, Position after) : view_(std::move(view)), position_(after) {}
+
+  const run::Name& parent() const { return view_.parent; }
+  // Whether there is more to read at once.
+  bool behind() const { return behind_; }
+  // Whether all of an ended run has been read.
+  bool finished() const { return finished_; }
+
+  absl::Status Deleted() const {
+    return absl::NotFoundError(parent().WithRun("") + " was deleted");
+  }
+
+  // Leaves `reply` empty if there is nothing to say.
+  absl::Status Read(store::Snapshot& snapshot, bool needs_bookmark, v1::WatchResponse& reply) {
+    constexpr int kEntriesInMessage = 256;
+    const std::optional<store::Log> log = snapshot.FindLog(parent().log);
+    if (log_id_ != 0 && (!log || log->id != log_id_)) return Deleted();
+    if (!log) {
+      if (position_.sequence != 0) {
+        return absl::OutOfRangeError(parent().WithRun("") +
+                                     " does not exist, so there is nothing to resume");
+      }
+      if (needs_bookmark) reply.mutable_bookmark();
+      return absl::OkStatus();
+    }
+    // Once the log is known, only trimming can make the position bad.
+    if (std::exchange(log_id_, log->id) == 0 || position_.sequence < log->trimmed) {
+      if (absl::Status status = position_.Check(snapshot, *log); !status.ok()) return status;
+    }
+    Scope scope{*log};
+    if (!parent().run.empty()) scope.run = snapshot.FindRun(log->id, parent().run);
+    if (parent().run.empty() || scope.run) {
+      store::Range range = scope.Range();
+      range.after = std::max(range.after, position_.sequence);
+      const auto last = view_.Show(snapshot, range, kEntriesInMessage, *reply.mutable_entries());
+      behind_ = last.has_value();
+      if (last) {
+        position_ = *last;
+        return absl::OkStatus();
+      }
+      finished_ = scope.run && scope.run->status != store::Run::kOpen;
+      if (finished_) return absl::OkStatus();
+    }
+    const std::int64_t shown =
+        reply.entries().empty() ? position_.sequence : reply.entries().rbegin()->sequence();
+    position_ = {log->head};
+    if (needs_bookmark || shown != log->head) {
+      reply.mutable_bookmark()->set_sequence(log->head);
+      reply.mutable_bookmark()->set_cursor(Position::At(snapshot, *log, log->head).Cursor());
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  const View view_;
+  Position position_;
+  store::LogId log_id_ = 0;
+  bool behind_ = false;
+  bool finished_ = false;
+};
+
+}  // namespace
+
+// Reads when the transport has asked for a message and the log may have one.
+class Watches::Watch final : public run::Source<v1::WatchResponse>,
+                             public std::enable_shared_from_this<Watch> {
+ public:
+  enum class Event { kGrew, kDeleted, kBookmark };
+
+  Watch(std::shared_ptr<Watches> watches, store::Store& store, Follower follower)
+      : watches_(std::move(watches)), store_(store), follower_(std::move(follower)) {}
+
+  ~Watch() override {
+    std::lock_guard lock(watches_->mutex_);
+    watches_->Of(*follower_.parent().family).erase(registration_);
+  }
+
+  void Register() {
+    const run::Name& parent = follower_.parent();
+    std::lock_guard lock(watches_->mutex_);
+    registration_ = watches_->Of(*parent.family).emplace(parent.log, weak_from_this());
+  }
+
+  void Next(run::Done<Reply> done) override {
+    if (follower_.finished()) return done(Reply());
+    std::lock_guard lock(mutex_);
+    waiting_ = std::move(done);
+    ReadIfDue();
+  }
+
+  void Wake(Event event) {
+    std::lock_guard lock(mutex_);
+    stale_ = true;
+    deleted_ |= event == Event::kDeleted;
+    needs_bookmark_ |= event == Event::kBookmark;
+    ReadIfDue();
+  }
+
+ private:
+  void ReadIfDue() {
+    if (!waiting_ || !stale_ || reading_) return;
+    stale_ = false;
+    reading_ = true;
+    store_.Read(
+        [this, deleted = deleted_, bookmark = needs_bookmark_](store::Snapshot& snapshot) {
+          return deleted ? follower_.Deleted() : follower_.Read(snapshot, bookmark, reply_);
+        },
+        [self = shared_from_this()](absl::Status status) { self->Deliver(std::move(status)); });
+  }
+
+  void Deliver(absl::Status status) {
+    std::unique_lock lock(mutex_);
+    reading_ = false;
+    stale_ |= follower_.behind();
+    if (reply_.has_bookmark()) needs_bookmark_ = false;
+    const bool has_news = !reply_.entries().empty() || reply_.has_bookmark();
+    if (status.ok() && !has_news && !follower_.finished()) return ReadIfDue();
+    const run::Done<Reply> done = std::exchange(waiting_, nullptr);
+    lock.unlock();
+    if (!status.ok()) return done(std::move(status));
+    done(has_news ? Reply(std::exchange(reply_, {})) : Reply());
+  }
+
+  const std::shared_ptr<Watches> watches_;
+  ByLog::iterator registration_;
+  store::Store& store_;
+  // A read in progress owns these two.
+  Follower follower_;
+  v1::WatchResponse reply_;
+
+  std::mutex mutex_;
+  run::Done<Reply> waiting_;
+  bool reading_ = false;
+  bool stale_ = true;
+  bool deleted_ = false;
+  bool needs_bookmark_ = true;
+};
+
+std::shared_ptr<run::Source<v1::WatchResponse>> Watches::Start(store::Store& store, View view,
+                                                               Position after) {
+  auto watch = std::make_shared<Watch>(shared_from_this(), store, Follower(std::move(view), after));
+  watch->Register();
+  return watch;
+}
+
+// Both wake their watches outside the lock, which the last owner of a watch needs.
+
+void Watches::Notify(const run::Family& family, std::string_view log, bool deleted) {
+  std::vector<std::weak_ptr<Watch>> found;
+  {
+    std::lock_guard lock(mutex_);
+    for (auto [at, end] = Of(family).equal_range(log); at != end; ++at) found.push_back(at->second);
+  }
+  for (const auto& weak : found) {
+    if (auto watch = weak.lock())
+      watch->Wake(deleted ? Watch::Event::kDeleted : Watch::Event::kGrew);
+  }
+}
+
+void Watches::SendBookmarks() {
+  std::vector<std::weak_ptr<Watch>> found;
+  {
+    std::lock_guard lock(mutex_);
+    for (const ByLog* watches : {&sessions_, &persons_}) {
+      for (const auto& [log, watch] : *watches) found.push_back(watch);
+    }
+  }
+  for (const auto& weak : found) {
+    if (auto watch = weak.lock()) watch->Wake(Watch::Event::kBookmark);
+  }
+}
+
+}  // namespace present::replay

@@ -1,0 +1,38 @@
+// Live reading.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+
+#include "daemon/replay/view.h"
+#include "daemon/run/handler.h"
+#include "daemon/store/store.h"
+
+namespace present::replay {
+
+// The open watches. A watch only ever reads the store, from its own position, and a write only
+// tells it to look. So history and live entries have no seam, and a slow reader costs a write
+// nothing. Thread-safe.
+class Watches : public std::enable_shared_from_this<Watches> {
+ public:
+  std::shared_ptr<run::Source<v1::WatchResponse>> Start(store::Store& store, View view,
+                                                        Position after);
+
+  void Notify(const run::Family& family, std::string_view log, bool deleted);
+  void SendBookmarks();
+
+ private:
+  class Watch;
+  using ByLog = std::multimap<std::string, std::weak_ptr<Watch>, std::less<>>;
+
+  ByLog& Of(const run::Family& family) { return &family == &run::kSessions ? sessions_ : persons_; }
+
+  std::mutex mutex_;
+  ByLog sessions_;
+  ByLog persons_;
+};
+
+}  // namespace present::replay
