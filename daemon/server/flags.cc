@@ -1,0 +1,112 @@
+#include "daemon/server/flags.h"
+
+#include <CLI/CLI.hpp>
+#include <cstdlib>
+#include <sstream>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_replace.h"
+#include "daemon/json/text.h"
+#include "daemon/local/data_dir.h"
+
+namespace present::server {
+namespace {
+
+std::string VariableOf(const std::string& flag) {
+  return "PRESENTD_" + absl::AsciiStrToUpper(absl::StrReplaceAll(flag, {{"-", "_"}}));
+}
+
+// CLI11 would let the file win over the environment.
+class ConfigBelowEnvironment final : public CLI::ConfigTOML {
+ public:
+  std::vector<CLI::ConfigItem> from_config(std::istream& file) const override {
+    const std::string text(std::istreambuf_iterator<char>(file), {});
+    // Trimming also takes a byte-order mark.
+    std::istringstream trimmed{std::string(json::Trim(text))};
+    std::vector<CLI::ConfigItem> items = CLI::ConfigTOML::from_config(trimmed);
+    std::erase_if(items, [](const CLI::ConfigItem& item) {
+      const char* value = std::getenv(VariableOf(item.name).c_str());
+      return value != nullptr && *value != '\0';
+    });
+    return items;
+  }
+};
+
+template <class Value>
+CLI::Option* Add(CLI::App& app, const std::string& flag, Value& value, const std::string& type,
+                 const std::string& help) {
+  return app.add_option("--" + flag, value, help)->envname(VariableOf(flag))->type_name(type);
+}
+
+void AddDuration(CLI::App& app, const std::string& flag, store::Micros& value,
+                 const std::string& help) {
+  using store::kSecond;
+  const std::map<std::string, store::Micros> units{{"ms", kSecond / 1000},
+                                                   {"s", kSecond},
+                                                   {"m", 60 * kSecond},
+                                                   {"h", 3600 * kSecond},
+                                                   {"d", 86400 * kSecond}};
+  Add(app, flag, value, "DURATION", help)
+      ->transform(
+          CLI::AsNumberWithUnit(units, CLI::AsNumberWithUnit::UNIT_REQUIRED).description(""))
+      ->check(CLI::PositiveNumber.description(""));
+}
+
+std::string CheckAddress(const std::string& address) {
+  const std::size_t colon = address.rfind(':');
+  std::uint16_t port = 0;
+  const bool good = colon != std::string::npos && colon != 0 &&
+                    CLI::detail::lexical_cast(address.substr(colon + 1), port);
+  return good ? "" : "must be HOST:PORT, such as 127.0.0.1:7450";
+}
+
+}  // namespace
+
+std::variant<Flags, int> ParseFlags(int argc, char** argv) {
+  Flags flags;
+  std::string data_dir = local::DefaultDataDir();
+  std::string built_in = std::filesystem::canonical("/proc/self/exe").parent_path().parent_path() /
+                         "lib/presentd/plugins";
+  std::vector<std::string> plugin_dirs;
+
+  CLI::App app("Validates, stores and replays the rich answers of LLM agents.", "presentd");
+  app.footer(
+      "A DURATION is a whole number and a unit: 500ms, 90s, 15m, 12h or 30d.\n"
+      "Each flag is also a key in the config file: listen = \"127.0.0.1:7450\".");
+  app.set_version_flag("--version", "presentd " PRESENT_VERSION);
+  const char* config = std::getenv("PRESENTD_CONFIG");
+  app.set_config("--config", config != nullptr ? config : "",
+                 "A TOML file of settings (Env:PRESENTD_CONFIG)",
+                 config != nullptr && *config != '\0')
+      ->type_name("FILE");
+  app.config_formatter(std::make_shared<ConfigBelowEnvironment>());
+  app.allow_config_extras(CLI::config_extras_mode::error);
+  Add(app, "data-dir", data_dir, "DIR", "Holds the stores, the socket and admin.token")
+      ->capture_default_str();
+  Add(app, "listen", flags.listen, "HOST:PORT", "The gRPC port; 0 picks a free one")
+      ->capture_default_str()
+      ->check(CheckAddress);
+  Add(app, "plugin-dir", plugin_dirs, "DIR", "A folder of further plugins")->delimiter(':');
+  Add(app, "built-in-plugin-dir", built_in, "DIR", "The folder of the ten built-in types");
+  Add(app, "disable-type", flags.disabled_types, "TYPE", "Turns a block type off")->delimiter(',');
+  AddDuration(app, "plugin-deadline", flags.plugin_deadline,
+              "How long a process plugin may take over a call; 2s by default");
+  AddDuration(app, "session-retention", flags.session_retention,
+              "Trims turns that ended longer ago; off by default");
+  AddDuration(app, "person-retention", flags.person_retention,
+              "Trims episodes that ended longer ago; off by default");
+  Add(app, "log-level", flags.log_level, "LEVEL", "debug logs every call")
+      ->capture_default_str()
+      ->check(CLI::IsMember({"debug", "info", "warn", "error"}));
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  }
+  flags.data_dir = data_dir;
+  flags.plugin_dirs.emplace_back(built_in);
+  flags.plugin_dirs.insert(flags.plugin_dirs.end(), plugin_dirs.begin(), plugin_dirs.end());
+  return flags;
+}
+
+}  // namespace present::server

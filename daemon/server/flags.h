@@ -1,0 +1,30 @@
+// The daemon's settings.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "daemon/store/records.h"
+
+namespace present::server {
+
+struct Flags {
+  std::filesystem::path data_dir;
+  std::string listen = "127.0.0.1:7450";
+  // The built-in types' folder, and then the operator's.
+  std::vector<std::filesystem::path> plugin_dirs;
+  std::vector<std::string> disabled_types;
+  store::Micros plugin_deadline = 2 * store::kSecond;
+  // 0 keeps everything.
+  store::Micros session_retention = 0;
+  store::Micros person_retention = 0;
+  std::string log_level = "info";
+};
+
+// A flag wins over its environment variable, and that over the config file. For --help, --version
+// and a mistake, it prints what there is to say and gives the exit code.
+std::variant<Flags, int> ParseFlags(int argc, char** argv);
+
+}  // namespace present::server

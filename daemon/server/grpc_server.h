@@ -1,0 +1,33 @@
+// Serves the method table over gRPC.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "daemon/server/method.h"
+
+namespace present::server {
+
+class GrpcServer {
+ public:
+  struct Options {
+    // A `unix:` address. Whoever can connect to it needs no token.
+    std::string socket;
+    // HOST:PORT.
+    std::string listen;
+    std::string token;
+  };
+
+  static absl::StatusOr<std::unique_ptr<GrpcServer>> Start(Options options,
+                                                           std::vector<Method> methods);
+
+  // Refuses new calls, closes endless streams with UNAVAILABLE, and gives the others a few seconds
+  // to finish.
+  virtual ~GrpcServer() = default;
+
+  virtual int port() const = 0;
+};
+
+}  // namespace present::server

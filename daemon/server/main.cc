@@ -1,0 +1,143 @@
+// Wires the daemon together. Ports open last and close first.
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+
+#include "absl/time/clock.h"
+#include "daemon/local/data_dir.h"
+#include "daemon/run/sweep.h"
+#include "daemon/server/data_dir.h"
+#include "daemon/server/flags.h"
+#include "daemon/server/grpc_server.h"
+#include "daemon/server/log.h"
+#include "daemon/server/methods.h"
+#include "daemon/server/periodic.h"
+#include "daemon/store/sqlite_store.h"
+
+namespace present::server {
+namespace {
+
+using store::kSecond;
+
+constexpr store::Micros kSweepPause = kSecond / 4;
+constexpr store::Micros kBookmarkPause = 15 * kSecond;
+
+store::Micros Now() { return absl::ToUnixMicros(absl::Now()); }
+
+// Logs a chore's failure once, not at every round.
+class Chore {
+ public:
+  explicit Chore(std::string_view what) : what_(what) {}
+
+  void Report(const absl::Status& status) {
+    if (!status.ok() && status != last_) {
+      Log(Level::kError, what_, {{"error", std::string(status.message())}});
+    }
+    last_ = status;
+  }
+
+ private:
+  std::string_view what_;
+  absl::Status last_;
+};
+
+void StartSweeping(store::Store& store, const run::Family& family, store::Micros retention,
+                   std::vector<std::jthread>& threads) {
+  threads.push_back(Every(kSweepPause, [&, chore = Chore("cannot end lapsed runs")](auto) mutable {
+    chore.Report(run::EndLapsedRuns(store, family, Now()));
+  }));
+  if (retention == 0) return;
+  threads.push_back(Every(std::clamp(retention / 10, kSweepPause, 600 * kSecond),
+                          [&, retention, chore = Chore("cannot trim old runs")](auto stop) mutable {
+                            chore.Report(run::TrimOldRuns(store, Now() - retention, stop));
+                          }));
+}
+
+void Announce(const Flags& flags, int port) {
+  const std::string address =
+      fmt::format("{}:{}", flags.listen.substr(0, flags.listen.rfind(':')), port);
+  const std::filesystem::path dir = std::filesystem::absolute(flags.data_dir).lexically_normal();
+  const std::filesystem::path ctl =
+      std::filesystem::canonical("/proc/self/exe").replace_filename("presentctl");
+  const std::string command = fmt::format(
+      "{}{} demo",
+      std::filesystem::proximate(ctl).has_parent_path() ? std::filesystem::proximate(ctl).string()
+                                                        : "./presentctl",
+      flags.data_dir == local::DefaultDataDir() ? "" : " --data-dir '" + dir.string() + "'");
+  Log(Level::kInfo, "listening",
+      {{"address", address}, {"socket", (dir / local::kSocketFile).string()}, {"try", command}});
+}
+
+// Returns at SIGTERM or SIGINT.
+void HandleSignals(const sigset_t& signals, contract::Catalog& catalog) {
+  for (int signal = 0; sigwait(&signals, &signal) == 0 && signal == SIGHUP;) {
+    const absl::Status status = catalog.Reload();
+    status.ok() ? Log(Level::kInfo, "reloaded the plugins")
+                : Log(Level::kError, "the reload failed, and the old plugins go on serving",
+                      {{"error", std::string(status.message())}});
+  }
+}
+
+absl::Status Serve(const Flags& flags) {
+  // Before any thread starts, so that only HandleSignals gets them.
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (int signal : {SIGHUP, SIGINT, SIGTERM}) sigaddset(&signals, signal);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  // A closed pipe or a file size limit is an error for one call, not the end of the daemon.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+
+  if (absl::Status status = ClaimDataDir(flags.data_dir); !status.ok()) return status;
+  const absl::StatusOr<std::string> token = AdminToken(flags.data_dir);
+  if (!token.ok()) return token.status();
+  const auto catalog = contract::Catalog::Load(
+      {.folders = flags.plugin_dirs,
+       .disabled = flags.disabled_types,
+       .call_deadline = std::chrono::milliseconds(flags.plugin_deadline / 1000)});
+  if (!catalog.ok()) return catalog.status();
+  const auto sessions = store::OpenSqlite(flags.data_dir / "sessions.db", Now);
+  if (!sessions.ok()) return sessions.status();
+  const auto persons = store::OpenSqlite(flags.data_dir / "persons.db", Now);
+  if (!persons.ok()) return persons.status();
+
+  const run::Stores stores{**sessions, **persons};
+  store::Workers workers(3);
+  Services services{contract::Service(**catalog),
+                    {stores.sessions, **catalog},
+                    {stores.persons, **catalog},
+                    replay::Service(stores),
+                    {stores, **catalog, workers},
+                    Health(stores),
+                    workers};
+
+  std::vector<std::jthread> chores;
+  StartSweeping(stores.sessions, run::kSessions, flags.session_retention, chores);
+  StartSweeping(stores.persons, run::kPersons, flags.person_retention, chores);
+  chores.push_back(Every(kBookmarkPause, [&](auto) { services.replay.SendBookmarks(); }));
+  chores.push_back(Every(kSecond, [&](auto) { services.health.Poll(); }));
+
+  const local::SocketAddress socket(flags.data_dir);
+  const auto server = GrpcServer::Start({socket.uri(), flags.listen, *token}, Methods(services));
+  if (!server.ok()) return server.status();
+  Announce(flags, (*server)->port());
+  HandleSignals(signals, **catalog);
+  Log(Level::kInfo, "stopping");
+  return absl::OkStatus();
+}
+
+}  // namespace
+}  // namespace present::server
+
+int main(int argc, char** argv) {
+  namespace server = present::server;
+  const std::variant<server::Flags, int> parsed = server::ParseFlags(argc, argv);
+  if (const int* exit_code = std::get_if<int>(&parsed)) return *exit_code;
+  const auto& flags = std::get<server::Flags>(parsed);
+  server::StartLogging(flags.log_level);
+  const absl::Status status = server::Serve(flags);
+  if (!status.ok()) server::Log(server::Level::kError, std::string(status.message()));
+  return status.ok() ? 0 : 1;
+}

@@ -1,0 +1,28 @@
+// The method table.
+#pragma once
+
+#include <vector>
+
+#include "daemon/archive/service.h"
+#include "daemon/contract/service.h"
+#include "daemon/person/service.h"
+#include "daemon/replay/service.h"
+#include "daemon/server/health.h"
+#include "daemon/server/method.h"
+#include "daemon/session/service.h"
+
+namespace present::server {
+
+struct Services {
+  contract::Service content;
+  session::Service sessions;
+  person::Service persons;
+  replay::Service replay;
+  archive::Service archive;
+  Health health;
+  store::Workers& workers;
+};
+
+std::vector<Method> Methods(Services& services);
+
+}  // namespace present::server
