@@ -8,6 +8,7 @@
 #include <array>
 #include <charconv>
 #include <cstdint>
+#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "present/markdown.h"
@@ -23,7 +24,8 @@ constexpr LazyRE2 kActiveElement = {
     R"((?i)</?(script|style|iframe|frame|object|embed|svg|math|img|video|audio|link|meta|base|form))"
     R"((?:[\s/>]|$))"};
 constexpr LazyRE2 kActiveAttribute = {
-    R"((?i)<[a-z](?:[^>]|=\s*"[^"]*"|=\s*'[^']*')*[\s/"':](on[a-z]+|style|src|href)\s*=)"};
+    R"((?i)<[a-z](?:[^>]|=\s*"[^"]*"|=\s*'[^']*')*(?:[\s/:]|=\s*"[^"]*"|=\s*'[^']*'))"
+    R"((on[a-z]+|style|src|href)\s*=)"};
 constexpr LazyRE2 kActiveScheme = {"(?i)^(javascript|vbscript|data|file):"};
 // Browsers let the slashes after a web scheme be missing, or be backslashes.
 constexpr LazyRE2 kCredentials = {
@@ -55,15 +57,17 @@ bool IsTooIntricate(std::string_view text) {
       if (std::string_view("-*+> \t0123456789.)").find(line[i]) == npos) break;
       if ((line[i] == '-' || line[i] == '*') && absl::ascii_isblank(line[i + 1])) ++markers;
     }
+    bool escaped = false;
     for (const char c : line) {
-      if (c == '[') {
+      const bool literal = std::exchange(escaped, c == '\\' && !escaped);
+      if (c == '[' && !literal) {
         ++brackets;
         ++closable;
         if (++open > kMaxOpenBrackets && defines) return true;
-      } else if (c == ']' && closable > 0) {
+      } else if (c == ']' && !literal && closable > 0) {
         --closable;
         --open;
-      } else if (c == '`' || c == '<' || c == '(' || c == '\\') {
+      } else if (c == '`' || c == '<' || c == '(') {
         closable = 0;
       }
     }

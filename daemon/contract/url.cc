@@ -71,22 +71,14 @@ std::string DecodeHost(std::string_view host) {
   return out;
 }
 
-std::optional<std::string> Idn2(int (*convert)(const char*, char**, int), const std::string& in,
-                                int flags) {
+std::optional<std::string> Punycode(const std::string& host) {
   char* out = nullptr;
-  if (convert(in.c_str(), &out, flags) != IDN2_OK) return std::nullopt;
+  if (idn2_to_ascii_8z(host.c_str(), &out, IDN2_NONTRANSITIONAL | IDN2_NFC_INPUT) != IDN2_OK) {
+    return std::nullopt;
+  }
   std::string converted = out;
   idn2_free(out);
   return converted;
-}
-
-// Whether a label that starts with xn-- is what its own decoding encodes to. libidn2 takes emoji,
-// as browsers do, only in its transitional mode.
-bool IsPunycode(const std::string& label) {
-  const std::optional<std::string> decoded = Idn2(idn2_to_unicode_8z8z, label, 0);
-  return decoded && !IsAscii(*decoded) &&
-         (Idn2(idn2_to_ascii_8z, *decoded, IDN2_NONTRANSITIONAL) == label ||
-          Idn2(idn2_to_ascii_8z, *decoded, IDN2_TRANSITIONAL) == label);
 }
 
 std::optional<std::string> Ipv6(const std::string& address) {
@@ -125,19 +117,17 @@ std::optional<std::string> Host(std::string_view written) {
   }
   std::optional<std::string> host = DecodeHost(written);
   if (HasSpaceOrControl(*host)) return std::nullopt;
-  if (!IsAscii(*host)) host = Idn2(idn2_to_ascii_8z, *host, IDN2_NONTRANSITIONAL | IDN2_NFC_INPUT);
+  if (!IsAscii(*host)) host = Punycode(*host);
   constexpr std::string_view kForbidden = " #%/:<>?@[\\]^|";
   if (!host || host->empty() || std::ranges::find_first_of(*host, kForbidden) != host->end()) {
     return std::nullopt;
   }
 
-  std::string_view label;
-  for (std::string_view rest = *host; !rest.empty(); rest.remove_prefix(rest.empty() ? 0 : 1)) {
-    label = TakeUntil(rest, ".");
-    if (label.starts_with("xn--") && !IsPunycode(std::string(label))) return std::nullopt;
-  }
-  if (!IsNumberLabel(label)) return host;
-  if (host->ends_with('.')) host->pop_back();
+  // A host that ends in a number is an IPv4 address, or nothing.
+  std::string_view name = *host;
+  if (name.ends_with('.')) name.remove_suffix(1);
+  if (!IsNumberLabel(name.substr(name.rfind('.') + 1))) return host;
+  host->resize(name.size());
   in_addr address;
   return inet_pton(AF_INET, host->c_str(), &address) == 1 ? host : std::nullopt;
 }

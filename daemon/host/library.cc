@@ -2,9 +2,11 @@
 
 #include <dlfcn.h>
 #include <fmt/core.h>
+#include <link.h>
 #include <sys/mman.h>
 
 #include <cerrno>
+#include <cstring>
 #include <system_error>
 
 #include "daemon/host/descriptor.h"
@@ -13,6 +15,15 @@
 namespace present::host {
 namespace {
 
+// The loader crashes on a file that lacks bytes which its headers promise, as one does while it is
+// being copied. The section headers are a linker's last bytes.
+bool IsCutOff(std::string_view bytes) {
+  ElfW(Ehdr) header;
+  if (!bytes.starts_with(ELFMAG) || bytes.size() < sizeof(header)) return false;
+  std::memcpy(&header, bytes.data(), sizeof(header));
+  return bytes.size() < header.e_shoff + header.e_shnum * sizeof(ElfW(Shdr));
+}
+
 // A library, loaded from a private copy in memory. The loader would answer a path that it knows
 // with the old code, and a file that is overwritten while mapped would crash the daemon.
 class Image {
@@ -20,6 +31,7 @@ class Image {
   static absl::StatusOr<std::unique_ptr<Image>> Load(const Manifest& manifest) {
     const absl::StatusOr<std::string> bytes = ReadFile(manifest.library);
     if (!bytes.ok()) return bytes.status();
+    if (IsCutOff(*bytes)) return BadFile(manifest.library, "it is cut off");
     auto image = std::make_unique<Image>();
     image->copy_ = Descriptor(memfd_create(manifest.type.c_str(), MFD_CLOEXEC));
     if (image->copy_.get() < 0 ||

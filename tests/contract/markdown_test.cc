@@ -1,0 +1,154 @@
+#include "daemon/contract/markdown.h"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+#include <md4c.h>
+
+#include "present/markdown.h"
+#include "tests/contract/blocks.h"
+#include "tests/contract/generator.h"
+#include "tests/contract/harness.h"
+
+namespace present::contract {
+namespace {
+
+using ::testing::HasSubstr;
+
+std::string_view Code(std::string_view text) {
+  const std::vector<MarkdownFault> faults = FindMarkdownFaults(text);
+  return faults.empty() ? "" : faults[0].code;
+}
+
+std::string Prose(std::string_view text) {
+  return R"({"type":"markdown","text":)" + Quoted(text) + "}";
+}
+
+// What a reader sees: a letter for each block and span, then the text without its blanks.
+std::pair<std::string, std::string> Parsed(const std::string& markdown) {
+  using Seen = std::pair<std::string, std::string>;
+  const auto ignore = [](auto, void*, void*) { return 0; };
+  const MD_PARSER parser = {
+      .flags = MD_FLAG_TABLES | MD_FLAG_STRIKETHROUGH | MD_FLAG_TASKLISTS,
+      .enter_block =
+          [](MD_BLOCKTYPE type, void*, void* seen) {
+            static_cast<Seen*>(seen)->first += static_cast<char>('A' + type);
+            return 0;
+          },
+      .leave_block = ignore,
+      .enter_span =
+          [](MD_SPANTYPE type, void*, void* seen) {
+            static_cast<Seen*>(seen)->first += static_cast<char>('a' + type);
+            return 0;
+          },
+      .leave_span = ignore,
+      .text =
+          [](MD_TEXTTYPE type, const MD_CHAR* text, MD_SIZE size, void* seen) {
+            if (type == MD_TEXT_NORMAL) static_cast<Seen*>(seen)->second.append(text, size);
+            return 0;
+          }};
+  Seen seen;
+  md_parse(markdown.data(), markdown.size(), &parser, &seen);
+  std::erase_if(seen.second, [](unsigned char c) { return c <= ' '; });
+  return seen;
+}
+
+TEST(MarkdownSafety, RefusesActiveHtmlHoweverItIsWritten) {
+  for (const char* text :
+       {"<ScRiPt\n>", "a </style> b", "<div>\n<svg/onload=x>", "> - <iframe>", "<a\nhref = 'x'>",
+        "<div title='>' onclick=x>", "<div>\n<!-- <i a=\" --> <b onclick=x>",
+        "<p x=\"<i>\"style=y>", "| a |\n| - |\n| <img> |", "<div>\n<use xlink:href=x>"}) {
+    EXPECT_EQ(Code(text), "markdown_html") << text;
+  }
+}
+
+TEST(MarkdownSafety, RefusesActiveLinksHoweverTheyAreWritten) {
+  for (const char* text :
+       {"<javascript:x>", "[a](<java\tscript:x>)", "[a](javascript&colon;x)", "[a](&#x64;ata:x)",
+        "[a]\n\n[a]: FILE:///etc", "[a](vbscript\\:x)", "[a](//u@h.example)", "[a](https:u:p@h)",
+        "<ftp://u:p@h.example>", "[a](https://u&commat;h.example)"}) {
+    EXPECT_EQ(Code(text), "markdown_link") << text;
+  }
+}
+
+TEST(MarkdownSafety, AcceptsWhatOnlyLooksLikeIt) {
+  for (const char* text :
+       {"<formula> and <linker>", "<the one thing>", "    <script>", "\\<script>", "a<b, src=c",
+        "[a](https://h.example/@u?m=u@h)", "<u@h.example>", "[a](database:x)", "![no such ref]",
+        "~~~\n[a](javascript:x)\n~~~", "- [x] done", "[a]()"}) {
+    EXPECT_EQ(Code(text), "") << text;
+  }
+}
+
+TEST(MarkdownSafety, RefusesWhatWouldTakeQuadraticTime) {
+  for (const std::string& text :
+       {"[a]: b\n\n" + Repeat("![", 4000) + Repeat("]", 4000),
+        "[a]: b\n\n" + Repeat("[`]`", 2000) + Repeat("]", 2000), Repeat("[](\n", 3000),
+        Repeat("- ", 5000) + "[", "[a]: " + Repeat("b", 6000) + "\n\n" + Repeat("[a] ", 1400),
+        Repeat("|[", 1500) + "\n" + Repeat("|---", 1500) + Repeat("\na", 2000)}) {
+    EXPECT_EQ(Code(text), "markdown_too_complex") << text.substr(0, 20);
+  }
+}
+
+TEST(MarkdownSafety, AcceptsLongOrdinaryText) {
+  EXPECT_EQ(Code(Repeat("- [a link](https://h.example/) and [1]\n", 300) + "\n[1]: /x"), "");
+  EXPECT_EQ(Code("```py\ndef f() -> list[int]:\n" + Repeat("  a[i] = b[j][k]\n", 700) + "```"), "");
+}
+
+TEST(Escaping, TextStaysTextWhereverItIsPut) {
+  const auto places = {+[](std::string_view text) { return sdk::Text(text); },
+                       +[](std::string_view text) { return sdk::Heading(2, text); },
+                       +[](std::string_view text) { return "- " + sdk::Text(text); },
+                       +[](std::string_view text) { return sdk::Link(text, "https://h.example/"); },
+                       +[](std::string_view text) {
+                         sdk::Table table;
+                         table.Cell(text);
+                         table.Cell("");
+                         table.EndRow();
+                         return table.markdown();
+                       }};
+  std::mt19937 random(3);
+  for (int i = 0; i < 4000 && !HasFailure(); ++i) {
+    const std::string text = AwkwardText(random, 1 + i % 12);
+    std::string visible = text;
+    std::erase_if(visible, [](unsigned char c) { return c <= ' '; });
+    for (const auto place : places) {
+      EXPECT_EQ(Parsed(place(text)), std::pair(Parsed(place("x")).first, visible)) << place(text);
+    }
+    const auto [blocks, seen] = Parsed(sdk::Paragraphs(text));
+    EXPECT_EQ(blocks.find_first_not_of(Parsed("x").first), std::string::npos) << text;
+    EXPECT_EQ(seen, visible);
+  }
+}
+
+TEST(Render, GivesTitleSummaryAndBlocks) {
+  EXPECT_EQ(Render(BuiltIn(), R"({"title":"A *b*","summary":"c\n\n> d","blocks":[
+      {"type":"link","title":"E","url":"https://h.example","text":"f"}]})")
+                .value(),
+            "# A \\*b\\*\n\nc\n\n\\> d\n\n## E\n\n[f](https://h.example/)\n");
+}
+
+TEST(Render, ClosesAFenceThatABlockLeftOpen) {
+  EXPECT_EQ(Markdown(Prose("````\na") + "," + Prose("```\n<script>\n```")),
+            "````\na\n`````\n\n```\n<script>\n```");
+}
+
+TEST(Render, ShowsAsCodeABlockThatWouldMakeAnotherUnsafe) {
+  EXPECT_EQ(Markdown(Prose("![a][1]") + "," + Prose("[1]: https://h.example/a.png")),
+            "![a][1]\n\n```markdown\n[1]: https://h.example/a.png\n```");
+  EXPECT_THAT(Markdown(Prose("- a") + "," + Prose("    <script>")), HasSubstr("```markdown"));
+  EXPECT_THAT(Markdown(Prose("<!-- a") + "," + Prose("b")), HasSubstr("```markdown"));
+}
+
+TEST(Render, IsSafeForAnyAcceptedResponse) {
+  Generator generator(Dialect::kJsonSchema, 4);
+  for (int i = 0; i < 40; ++i) EXPECT_EQ(Code(Render(BuiltIn(), generator.Next()).value()), "");
+}
+
+TEST(Render, NamesTheFirstViolationOfWhatValidateWouldRefuse) {
+  const absl::Status status = Render(BuiltIn(), With(R"({"type":"link"})")).status();
+  EXPECT_TRUE(absl::IsInvalidArgument(status));
+  EXPECT_THAT(status.ToString(), HasSubstr(R"(2 violations; the first is at "/blocks/0/url")"));
+}
+
+}  // namespace
+}  // namespace present::contract
