@@ -15,9 +15,10 @@ namespace {
 constexpr int kRounds = 5;
 constexpr std::array kCases = {"typical", "large"};
 
-// Adds one run of content_bench to the microseconds of each benchmark.
-void RunContentBench(std::map<std::string, Samples>& samples) {
-  harness::Command command{{harness::BuildPath("bin/content_bench"), "--benchmark_format=json"}};
+// Adds one run of content_bench to the microseconds of each benchmark that matches `filter`.
+void RunContentBench(const std::string& filter, std::map<std::string, Samples>& samples) {
+  harness::Command command{{harness::BuildPath("bin/content_bench"), "--benchmark_format=json",
+                            "--benchmark_filter=" + filter}};
   for (const char* name : kCases) command.argv.push_back(CasePath(name));
   const json::Document results = Require(json::Document::Parse(OutputOf(command)));
   const std::map<std::string_view, double> microseconds = {{"ns", 1e-3}, {"us", 1}, {"ms", 1e3}};
@@ -39,7 +40,7 @@ void MeasureValidation(Report& report) {
   std::map<std::string, Samples> ours;
   std::map<std::string, Samples> node;
   for (int round = 0; round < kRounds; ++round) {
-    RunContentBench(ours);
+    RunContentBench("^Validate/", ours);
     for (const char* name : kCases) {
       node[name].push_back(
           std::stod(OutputOf({{"node", harness::SourcePath("tests/bench/peer/validate.js"), schema,
@@ -50,9 +51,14 @@ void MeasureValidation(Report& report) {
     report.Compare(name + ".json", Median(node[name]), Median(ours["Validate/" + name]),
                    Target{Target::kAtLeast, 3});
   }
+  RunContentBench("^(Block|Refuse)/", ours);
   report.Section("A response of one block, µs");
   for (const std::string kind : {"schema", "library", "process"}) {
     report.Figure(kind + " plugin", Median(ours["Block/" + kind]));
+  }
+  report.Section("Input that is costly to refuse, ms");
+  for (const auto& [name, samples] : ours) {
+    if (name.starts_with("Refuse/")) report.Figure(name, Median(samples) / 1000);
   }
 }
 
