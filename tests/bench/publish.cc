@@ -1,8 +1,10 @@
 // Durable Publish over gRPC, against the Node service.
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <ctime>
 #include <numeric>
 #include <random>
 #include <thread>
@@ -35,6 +37,8 @@ class Publisher {
       Require(client.Call<v1::StartTurnResponse>(start));
     }
   }
+
+  std::int64_t calls() const { return calls_; }
 
   void Use(std::string_view name) {
     request_.set_arguments_json(harness::ReadFile(CasePath(name)));
@@ -85,6 +89,13 @@ double PeakMegabytes(pid_t pid) {
   return std::stod(status.substr(status.find(kKey) + kKey.size())) / 1024;
 }
 
+double CpuMicroseconds(pid_t pid) {
+  clockid_t clock = 0;
+  timespec used{};
+  Require(clock_getcpuclockid(pid, &clock) == 0 && clock_gettime(clock, &used) == 0, "a CPU clock");
+  return static_cast<double>(used.tv_sec) * 1e6 + static_cast<double>(used.tv_nsec) / 1e3;
+}
+
 struct Side {
   void MeasureOnce() {
     const Server server(options);
@@ -92,8 +103,15 @@ struct Side {
     publisher.Use("typical");
     // Lets Node's compiler, and both sides' caches, warm up.
     publisher.Run(kInFlight, seconds(2));
+    const pid_t pid = server.daemon().pid();
+    const std::int64_t calls_before = publisher.calls();
+    const double server_before = CpuMicroseconds(pid);
+    const double generator_before = CpuMicroseconds(getpid());
     concurrent.push_back(publisher.Run(kInFlight, seconds(4)));
-    memory.push_back(PeakMegabytes(server.daemon().pid()));
+    const auto calls = static_cast<double>(publisher.calls() - calls_before);
+    server_cpu.push_back((CpuMicroseconds(pid) - server_before) / calls);
+    generator_cpu.push_back((CpuMicroseconds(getpid()) - generator_before) / calls);
+    memory.push_back(PeakMegabytes(pid));
     serial.push_back(publisher.Run(1, seconds(2)));
     for (int i = 0; i < kPausedCalls; ++i) {
       std::this_thread::sleep_for(seconds(1));
@@ -104,7 +122,7 @@ struct Side {
   }
 
   harness::DaemonOptions options;
-  Samples concurrent, memory, serial, paused, large;
+  Samples concurrent, server_cpu, generator_cpu, memory, serial, paused, large;
 };
 
 double Worst(const Samples& samples) { return *std::max_element(samples.begin(), samples.end()); }
@@ -125,7 +143,9 @@ void MeasurePublish(Report& report) {
     report.Compare(what, Median(ours.*samples), Median(node.*samples), target);
   };
   compare("typical.json, 64 in flight, calls/s", &Side::concurrent, {{Target::kAtLeast, 2.5}});
-  compare("peak memory after that, MiB", &Side::memory, {{Target::kAtMost, 0.5}});
+  compare("  the server's CPU, µs a call", &Side::server_cpu, {});
+  compare("  the load generator's CPU, µs a call", &Side::generator_cpu, {});
+  compare("  peak memory, MiB", &Side::memory, {{Target::kAtMost, 0.5}});
   compare("typical.json, one at a time, calls/s", &Side::serial, {});
   compare("large.json, 64 in flight, calls/s", &Side::large, {});
   compare("calls a second apart, median ms", &Side::paused, {});
