@@ -31,50 +31,82 @@ constexpr LazyRE2 kActiveScheme = {"(?i)^(javascript|vbscript|data|file):"};
 constexpr LazyRE2 kCredentials = {
     R"((?i)^(?:(?:https?|wss?|ftp):[/\\]*|(?:[a-z][a-z0-9+.-]*:)?[/\\]{2,})[^/?#]+@)"};
 
-// Whether md4c 0.4.8 could take quadratic time over `text`. It can over brackets that nest, if the
-// text defines a link; over many brackets in a paragraph of many lines; and over lists that nest
-// within one line. The limits are far beyond what prose and code reach.
-bool IsTooIntricate(std::string_view text) {
-  constexpr std::size_t kMaxOpenBrackets = 128;
-  constexpr std::size_t kMaxBracketsTimesLines = 4'000'000;
-  constexpr std::ptrdiff_t kMaxListMarkers = 128;
-  const bool defines = text.find("]:") != npos;
-  std::size_t lines = 0;
-  std::size_t brackets = 0;
-  std::size_t open = 0;
-  // How many of the open brackets the next ] is sure to reach: code, HTML or a link's destination
-  // could hide it from the others.
-  std::size_t closable = 0;
-  while (!text.empty()) {
-    const std::string_view line =
-        text.substr(0, std::ranges::find_first_of(text, std::string_view("\r\n")) - text.begin());
-    text.remove_prefix(line.size());
-    text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(1, text.size()));
-    if (line.find_first_not_of(" \t") == npos) lines = brackets = open = closable = 0;
-
-    std::ptrdiff_t markers = 0;
-    for (std::size_t i = 0; i + 1 < line.size(); ++i) {
-      if (std::string_view("-*+> \t0123456789.)").find(line[i]) == npos) break;
-      if ((line[i] == '-' || line[i] == '*') && absl::ascii_isblank(line[i + 1])) ++markers;
+// md4c 0.4.8 takes quadratic time over three things, which this bounds far beyond what prose and
+// code reach: lists that nest within one line; links in a paragraph of many lines; and, if the text
+// defines a link, brackets that nest.
+class Intricacy {
+ public:
+  static bool IsExcessive(std::string_view text) {
+    Intricacy intricacy;
+    while (!text.empty()) {
+      const auto* end = std::ranges::find_if(text, [](char c) { return c == '\n' || c == '\r'; });
+      intricacy.AddLine({text.begin(), end});
+      text = {end, text.end()};
+      text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(1, text.size()));
     }
-    bool escaped = false;
-    for (const char c : line) {
-      const bool literal = std::exchange(escaped, c == '\\' && !escaped);
-      if (c == '[' && !literal) {
-        ++brackets;
-        ++closable;
-        if (++open > kMaxOpenBrackets && defines) return true;
-      } else if (c == ']' && !literal && closable > 0) {
-        --closable;
-        --open;
-      } else if (c == '`' || c == '<' || c == '(') {
-        closable = 0;
-      }
-    }
-    if (markers > kMaxListMarkers || brackets * ++lines > kMaxBracketsTimesLines) return true;
+    return intricacy.excessive_ || (intricacy.defines_ && intricacy.nests_);
   }
-  return false;
-}
+
+ private:
+  static constexpr int kMaxListMarkers = 128;
+  static constexpr std::size_t kMaxLinksTimesLines = 500'000;
+  static constexpr int kMaxOpenBrackets = 32;
+
+  struct Paragraph {
+    std::size_t lines = 0;
+    std::size_t links = 0;
+    int open = 0;
+    // How many open brackets the next ] is sure to reach. Code, HTML or a link's destination could
+    // hide it from the others.
+    int closable = 0;
+  };
+
+  void AddLine(std::string_view line) {
+    if (line.find_first_not_of(" \t") == npos) paragraph_ = {};
+    const std::string_view margin = line.substr(0, line.find_first_not_of("-*+> \t0123456789.)"));
+    int markers = 0;
+    for (std::size_t i = 1; i < margin.size(); ++i) {
+      if (absl::ascii_isblank(margin[i]) && (margin[i - 1] == '-' || margin[i - 1] == '*'))
+        ++markers;
+    }
+    // A definition's label starts this line, or an earlier one. A task's box may come first.
+    const std::size_t start = margin.size();
+    bool in_label = true;
+    bool escaped = false;
+    for (std::size_t i = start; i < line.size(); ++i) {
+      const char c = line[i];
+      const bool literal = std::exchange(escaped, c == '\\' && !escaped);
+      if (c == '`' || c == '<' || c == '(') paragraph_.closable = 0;
+      if (literal || (c != '[' && c != ']')) continue;
+      if (c == '[') {
+        Open();
+      } else {
+        Close(line.substr(i + 1), in_label);
+      }
+      in_label = c == '[' && (i == start || line[start] == '[');
+    }
+    excessive_ |=
+        markers > kMaxListMarkers || paragraph_.links * ++paragraph_.lines > kMaxLinksTimesLines;
+  }
+
+  void Open() {
+    ++paragraph_.closable;
+    nests_ |= ++paragraph_.open > kMaxOpenBrackets;
+  }
+
+  void Close(std::string_view rest, bool in_label) {
+    defines_ |= in_label && rest.starts_with(':');
+    if (rest.starts_with('(')) ++paragraph_.links;
+    if (paragraph_.closable == 0) return;
+    --paragraph_.closable;
+    --paragraph_.open;
+  }
+
+  Paragraph paragraph_;
+  bool defines_ = false;
+  bool nests_ = false;
+  bool excessive_ = false;
+};
 
 // The ASCII character of an entity that can change a URL's scheme or authority, or else '_'.
 char DecodeEntity(std::string_view entity) {
@@ -127,7 +159,7 @@ class Inspection {
               if (type == MD_TEXT_HTML) static_cast<Inspection*>(self)->html_.append(piece, size);
               return 0;
             }};
-    if (IsTooIntricate(text) || md_parse(text.data(), text.size(), &parser, this) != 0) {
+    if (Intricacy::IsExcessive(text) || md_parse(text.data(), text.size(), &parser, this) != 0) {
       Add("markdown_too_complex",
           "This Markdown nests or repeats too much to be checked. Simplify its brackets, lists, "
           "tables or link references, and break it up with blank lines.");

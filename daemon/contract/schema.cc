@@ -142,7 +142,7 @@ class Compiler {
 
   bool Choices(const json::Value& in, const std::string& at, Schema& out) {
     for (const json::Value& choice : in.children) {
-      if (choice.type == Type::kString && !json::Trim(choice.text).empty()) {
+      if (choice.type == Type::kString && !json::IsBlank(choice.text)) {
         out.choices.push_back(choice.text);
       }
     }
@@ -191,8 +191,11 @@ class Compiler {
 }  // namespace
 
 const Schema* Schema::Field(std::string_view key) const {
-  const auto found = std::ranges::find(children, key, &Schema::name);
-  return found == children.end() ? nullptr : &*found;
+  for (const Schema& field : children) {
+    // The first letter rules out most fields without a call to memcmp.
+    if (key.starts_with(field.name[0]) && key == field.name) return &field;
+  }
+  return nullptr;
 }
 
 std::string_view TypeName(Kind kind) { return kTypeNames[static_cast<std::size_t>(kind)]; }

@@ -26,12 +26,8 @@ constexpr std::size_t kMaxUnquotedBytes = 4 * kMaxCanonicalBytes;
 
 constexpr std::string_view kShorten = "Shorten it, or split it over several calls.";
 
-bool IsBlank(std::string_view text) {
-  return text.empty() || ((text[0] <= ' ' || text[0] > '~') && json::Trim(text).empty());
-}
-
 bool IsNothing(const json::Value& value) {
-  return value.type == Type::kNull || (value.type == Type::kString && IsBlank(value.text));
+  return value.type == Type::kNull || (value.type == Type::kString && json::IsBlank(value.text));
 }
 
 // Removes a byte-order mark, and one code fence, from around the whole text.
@@ -114,7 +110,7 @@ bool Walk::KeepOtherVersion(const json::Value& response) {
                                   .key = sdk::ToText(key),
                                   .text = sdk::ToText(value->text)};
   }
-  if (IsBlank(root()["summary"].text())) {
+  if (json::IsBlank(root()["summary"].text())) {
     Refuse(Member(root_, "summary"), "missing_field",
            [] { return "A response of any version needs a summary."; });
   }
@@ -172,7 +168,7 @@ void Walk::Any(const Schema& schema, const json::Value& in, PresentValue& out) {
 }
 
 void Walk::Text(const Schema& schema, const json::Value& in, PresentValue& out) {
-  if (in.type != Type::kString || IsBlank(in.text)) [[unlikely]] {
+  if (in.type != Type::kString || json::IsBlank(in.text)) [[unlikely]] {
     if (IsNothing(in) && schema.if_blank != nullptr && schema.if_blank != &in) {
       Repair(out, "filled_blank", "Put a placeholder where the text was blank.");
       return Text(schema, *schema.if_blank, out);
@@ -291,7 +287,7 @@ void Walk::Number(const Schema& schema, const json::Value& in, PresentValue& out
   const std::string_view written = std::string_view(verdict_.canonical).substr(start);
   out.kind = PRESENT_NUMBER;
   out.number = number;
-  out.text = sdk::ToText(written == in.text ? in.text : Keep(written));
+  out.text = sdk::ToText(Keep(written));
 }
 
 void Walk::Boolean(const Schema& schema, const json::Value& in, PresentValue& out) {
@@ -477,7 +473,7 @@ PresentValue* Walk::NewChildren(PresentValue& parent, std::size_t count) {
 
 std::string_view Walk::Keep(std::string_view text) {
   auto* copy = static_cast<char*>(arena_.allocate(text.size(), 1));
-  std::ranges::copy(text, copy);
+  text.copy(copy, text.size());
   return {copy, text.size()};
 }
 

@@ -54,7 +54,7 @@ absl::StatusOr<std::unique_ptr<Plugin>> Plugin::Start(const Manifest& manifest,
 std::string_view Nonsense(const Review& review) {
   for (const auto& [path, code, message] : review.violations) {
     if (!json::IsUtf8(message)) return "a violation's message is not UTF-8";
-    if (json::Trim(message).empty()) return "a violation has no message";
+    if (json::IsBlank(message)) return "a violation has no message";
     if (!IsIdentifier(code)) return "a violation's code is not a-z, then up to 39 of a-z, 0-9, _";
     if (!path.empty() && path[0] != '/') return "a violation's path is not a JSON Pointer";
   }

@@ -61,7 +61,7 @@ absl::Status Unindexable(std::string_view text, simdjson::error_code error) {
 class Builder {
  public:
   Builder(std::string_view text, int max_depth, std::size_t max_values, Workspace& workspace,
-          std::pmr::memory_resource& arena)
+          std::pmr::monotonic_buffer_resource& arena)
       : text_(text),
         max_depth_(max_depth),
         max_values_(max_values),
@@ -74,7 +74,7 @@ class Builder {
     copy_ = static_cast<char*>(arena_.allocate(capacity, 1));
     end_ = copy_ + size;
     copy_[0] = '[';
-    std::ranges::copy(text_, copy_ + 1);
+    text_.copy(copy_ + 1, text_.size());
     copy_[size - 1] = ']';
     std::memset(copy_ + size, ' ', simdjson::SIMDJSON_PADDING);
     FindBackslash(copy_);
@@ -84,52 +84,58 @@ class Builder {
     simdjson::error_code error = workspace_.parser.iterate(copy_, size, capacity).get(document_);
     if (!error) error = document_.get_array().get(wrapper);
     if (error) return Unindexable(text_, error);
-    bool found = false;
     for (auto item : wrapper) {
-      if (found || item.error()) return Trailing();
-      if (!Read(item.value_unsafe(), 0, root)) return status_;
-      found = true;
+      if (!workspace_.open.empty() || item.error()) return Trailing();
+      if (!Read(item.value_unsafe(), 0, {})) return status_;
     }
     if (Here() != end_) return Trailing();
-    return found ? absl::OkStatus() : Malformed(text_, text_.size(), "there is no JSON value");
+    if (workspace_.open.empty()) return Malformed(text_, text_.size(), "there is no JSON value");
+    root = workspace_.open.front();
+    return absl::OkStatus();
   }
 
  private:
-  bool Read(ondemand::value& in, int depth, Value& out) {
+  // Adds the value to the open container. Inlined, a loop over strings makes no call.
+  [[gnu::always_inline]] bool Read(ondemand::value& in, int depth, std::string_view key) {
     if (++values_ > max_values_) return TooMany();
     std::string_view token = in.raw_json_token();
-    if (token.starts_with('[')) return ReadArray(in, depth + 1, out);
-    if (token.starts_with('{')) return ReadObject(in, depth + 1, out);
+    if (token.starts_with('[')) return ReadArray(in, depth + 1, key);
+    if (token.starts_with('{')) return ReadObject(in, depth + 1, key);
     while (!token.empty() && IsSpace(token.back())) token.remove_suffix(1);
-    if (token.starts_with('"')) {
-      out.type = Type::kString;
-      out.verbatim = backslash_ >= token.data() + token.size();
-      if (!out.verbatim) return Decode(in.get_string(), token.data() + 1, out.text);
-      out.text = {token.data() + 1, token.size() - 2};
-      return !in.get_raw_json_string().error() || Fail(token.data(), "expected a string");
+    Value& out = workspace_.open.emplace_back();
+    out.key = key;
+    if (!token.starts_with('"')) return ReadWord(token, out);
+    out.type = Type::kString;
+    if (backslash_ < token.data() + token.size()) {
+      return Decode(in.get_string(), token.data() + 1, out.text);
     }
+    out.verbatim = true;
+    out.text = {token.data() + 1, token.size() - 2};
+    // Left unread, a string that a colon follows would be skipped as if it were a key.
+    return !in.get_raw_json_string().error() || Fail(token.data(), "expected a string");
+  }
+
+  bool ReadWord(std::string_view token, Value& out) {
     if (token == "null") return true;
     out.type = token == "true" || token == "false" ? Type::kBool : Type::kNumber;
     out.text = token;
     return out.type == Type::kBool || IsNumber(token) || Fail(token.data(), "expected a value");
   }
 
-  bool ReadArray(ondemand::value& in, int depth, Value& out) {
+  bool ReadArray(ondemand::value& in, int depth, std::string_view key) {
     ondemand::array array;
     if (depth > max_depth_) return TooDeep();
     if (in.get_array().get(array)) return Fail(Here(), "expected an array");
     const std::size_t first = workspace_.open.size();
     for (auto item : array) {
       if (item.error()) return Fail(Here(), "expected a comma or ]");
-      Value child;
-      if (!Read(item.value_unsafe(), depth, child)) return false;
-      workspace_.open.push_back(child);
+      if (!Read(item.value_unsafe(), depth, {})) return false;
     }
-    Close(Type::kArray, first, out);
+    Close(Type::kArray, key, first);
     return true;
   }
 
-  bool ReadObject(ondemand::value& in, int depth, Value& out) {
+  bool ReadObject(ondemand::value& in, int depth, std::string_view key) {
     ondemand::object object;
     if (depth > max_depth_) return TooDeep();
     if (in.get_object().get(object)) return Fail(Here(), "expected an object");
@@ -139,27 +145,27 @@ class Builder {
         return Fail(Here(), "expected \"key\": value, with commas between members and then }");
       }
       ondemand::field& field = member.value_unsafe();
-      Value child;
-      const char* key = field.key().raw();
-      const char* quote = key;
+      const char* start = field.key().raw();
+      const char* quote = start;
       while (*quote != '"') ++quote;
-      child.key = {key, quote};
-      if (backslash_ < quote && !Decode(field.unescaped_key(), key, child.key)) return false;
-      if (!Read(field.value(), depth, child)) return false;
-      workspace_.open.push_back(child);
+      std::string_view name(start, quote);
+      if (backslash_ < quote && !Decode(field.unescaped_key(), start, name)) return false;
+      if (!Read(field.value(), depth, name)) return false;
     }
-    Close(Type::kObject, first, out);
+    Close(Type::kObject, key, first);
     return true;
   }
 
-  void Close(Type type, std::size_t first, Value& out) {
-    out.type = type;
+  // Replaces the open values from `first` on with their container.
+  void Close(Type type, std::string_view key, std::size_t first) {
     const std::span<const Value> children = std::span(workspace_.open).subspan(first);
-    if (children.empty()) return;
     auto* kept = static_cast<Value*>(arena_.allocate(children.size_bytes(), alignof(Value)));
     std::uninitialized_copy(children.begin(), children.end(), kept);
-    out.children = {kept, children.size()};
     workspace_.open.resize(first);
+    Value& out = workspace_.open.emplace_back();
+    out.type = type;
+    out.key = key;
+    out.children = {kept, children.size()};
   }
 
   // Decoded text is never longer than its source, which starts at `source`.
@@ -169,7 +175,7 @@ class Builder {
       return Fail(source - 1, "this string holds an unknown escape or half a surrogate pair");
     }
     const std::string_view decoded = result.value_unsafe();
-    std::ranges::copy(decoded, copy_ + (source - copy_));
+    decoded.copy(copy_ + (source - copy_), decoded.size());
     out = {source, decoded.size()};
     FindBackslash(Here());
     return true;
@@ -180,7 +186,9 @@ class Builder {
     if (backslash_ == nullptr) backslash_ = end_;
   }
 
-  static bool IsSpace(char c) { return c == ' ' || c == '\n' || c == '\r' || c == '\t'; }
+  static bool IsSpace(char c) {
+    return c <= ' ' && (c == ' ' || c == '\n' || c == '\r' || c == '\t');
+  }
 
   // The next token that simdjson will read or, after an error, the one at fault.
   const char* Here() {
@@ -211,7 +219,7 @@ class Builder {
   const int max_depth_;
   const std::size_t max_values_;
   Workspace& workspace_;
-  std::pmr::memory_resource& arena_;
+  std::pmr::monotonic_buffer_resource& arena_;
   ondemand::document document_;
   char* copy_ = nullptr;
   const char* end_ = nullptr;

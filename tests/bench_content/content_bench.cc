@@ -1,7 +1,7 @@
 // content_bench [--benchmark_…] RESPONSE.json…
 #include <benchmark/benchmark.h>
 
-#include <semaphore>
+#include <atomic>
 
 #include "daemon/contract/mirror.h"
 #include "daemon/json/document.h"
@@ -14,15 +14,18 @@ namespace {
 
 void MeasureValidate(benchmark::State& state, const Contract& contract,
                      const std::string& arguments, bool acceptable = true) {
-  static std::binary_semaphore finished(0);
+  // Unlike a semaphore, it makes no system call when the verdict comes inline.
+  static std::atomic<int> finished = 0;
   bool as_expected = true;
   for ([[maybe_unused]] auto iteration : state) {
     contract.Validate(
         arguments, [&as_expected, acceptable](const absl::StatusOr<Verdict>& verdict) {
           as_expected = as_expected && verdict.ok() && verdict->accepted() == acceptable;
-          finished.release();
+          finished = 1;
+          finished.notify_one();
         });
-    finished.acquire();
+    finished.wait(0);
+    finished = 0;
   }
   if (!as_expected) state.SkipWithError("the verdict is not the expected one");
 }
@@ -107,8 +110,8 @@ void RegisterRefusals() {
       {"rows",
        With(R"({"type":"table","columns":["a"],"rows":[)" + Repeat("[]", 32000, ",") + "]}")},
       {"brackets",
-       prose("[a]: b\n\n" + Repeat("![", 127) + Repeat("x", 11000) + Repeat("]", 127), 80)},
-      {"links", prose(Repeat("[](\n", 1990), 80)}};
+       prose("[a]: b\n\n" + Repeat("![", 32) + Repeat("x", 11000) + Repeat("]", 32), 60)},
+      {"links", prose(Repeat(Repeat("[](\n", 700), 4, "\n"), 60)}};
   for (const auto& [name, arguments] : cases) {
     Register("Refuse/" + name, [arguments = arguments](auto& state) {
       MeasureValidate(state, BuiltIn(), arguments, false);

@@ -1,5 +1,4 @@
 present_library(contract_harness SOURCES harness.cc LINKS present_contract)
-target_compile_options(present_contract_harness PRIVATE -O0)
 target_compile_definitions(present_contract_harness PRIVATE
                            PRESENT_ROOT_DIR="${PROJECT_SOURCE_DIR}"
                            PRESENT_STAGE_DIR="${PROJECT_BINARY_DIR}/lib/presentd")

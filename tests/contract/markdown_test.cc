@@ -82,7 +82,7 @@ TEST(MarkdownSafety, AcceptsWhatOnlyLooksLikeIt) {
 TEST(MarkdownSafety, RefusesWhatWouldTakeQuadraticTime) {
   for (const std::string& text :
        {"[a]: b\n\n" + Repeat("![", 4000) + Repeat("]", 4000),
-        "[a]: b\n\n" + Repeat("[`]`", 2000) + Repeat("]", 2000), Repeat("[](\n", 3000),
+        "> [a\n> b]: c\n\n" + Repeat("[`]`", 2000) + Repeat("]", 2000), Repeat("[](\n", 3000),
         Repeat("- ", 5000) + "[", "[a]: " + Repeat("b", 6000) + "\n\n" + Repeat("[a] ", 1400),
         Repeat("|[", 1500) + "\n" + Repeat("|---", 1500) + Repeat("\na", 2000)}) {
     EXPECT_EQ(Code(text), "markdown_too_complex") << text.substr(0, 20);
@@ -90,6 +90,7 @@ TEST(MarkdownSafety, RefusesWhatWouldTakeQuadraticTime) {
 }
 
 TEST(MarkdownSafety, AcceptsLongOrdinaryText) {
+  EXPECT_EQ(Code("```py\nif a in b[0]:\n" + Repeat("  a[f(i)] = 1\n", 700) + "```"), "");
   EXPECT_EQ(Code(Repeat("- [a link](https://h.example/) and [1]\n", 300) + "\n[1]: /x"), "");
   EXPECT_EQ(Code("```py\ndef f() -> list[int]:\n" + Repeat("  a[i] = b[j][k]\n", 700) + "```"), "");
 }
