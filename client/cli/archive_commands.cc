@@ -84,6 +84,9 @@ absl::Status Import(Context& context, const ArchiveArguments& arguments) {
 }
 
 absl::Status Delete(Context& context, const DeleteArguments& arguments) {
+  // Erasing a long log takes as long as writing over all of it.
+  if (const auto client = context.Connect(std::chrono::minutes(10)); !client.ok())
+    return client.status();
   const std::string& name = arguments.name;
   const bool person = IsPersonName(name);
   // The API deletes what does not exist without a word, which would hide a misspelt name.

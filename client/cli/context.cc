@@ -10,7 +10,7 @@
 
 namespace present::cli {
 
-absl::StatusOr<client::Client> Context::Connect() {
+absl::StatusOr<client::Client> Context::Connect(std::chrono::seconds patience) {
   if (client_) return *client_;
   client::Options options{.address = arguments_.address, .data_dir = arguments_.data_dir};
   // A flag for either place wins over the variables of both.
@@ -25,8 +25,7 @@ absl::StatusOr<client::Client> Context::Connect() {
   } else if (const char* token = std::getenv("PRESENTD_TOKEN")) {
     options.token = json::Trim(token);
   }
-  // Long enough to ride out a restart, and short enough for someone who is waiting.
-  options.deadline = options.attempt_timeout;
+  options.deadline = options.attempt_timeout = patience;
   absl::StatusOr<client::Client> client = client::Client::Connect(std::move(options));
   if (absl::IsUnavailable(client.status())) {
     return absl::UnavailableError(

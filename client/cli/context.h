@@ -1,6 +1,7 @@
 // What every command works with: the daemon, and the output.
 #pragma once
 
+#include <chrono>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -18,8 +19,9 @@ class Context {
  public:
   explicit Context(GlobalArguments arguments) : arguments_(std::move(arguments)) {}
 
-  // Connects on first use.
-  absl::StatusOr<client::Client> Connect();
+  // Connects on first use, which sets how long each call may take. The default is long enough to
+  // ride out a restart, and short enough for someone who is waiting.
+  absl::StatusOr<client::Client> Connect(std::chrono::seconds patience = std::chrono::seconds(10));
 
   template <class Reply, class Request>
   absl::StatusOr<Reply> Call(Request request) {
