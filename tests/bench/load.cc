@@ -21,6 +21,7 @@ std::shared_ptr<grpc::Channel> Dial(const std::string& address) {
   grpc::ChannelArguments arguments;
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   // These cost the generator time on every call, and it takes that from the server.
+  arguments.SetInt(GRPC_ARG_MINIMAL_STACK, 1);
   arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
   arguments.SetInt(GRPC_ARG_ENABLE_CHANNELZ, 0);
   return grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(), arguments);
@@ -37,13 +38,16 @@ struct Load::Connection {
     if (path.empty()) path = client::MethodPath(*call.request, *call.reply);
     lane.call.reset();
     lane.context.emplace().AddMetadata("authorization", authorization);
-    lane.call = stub.PrepareUnaryCall(&*lane.context, path, *call.request, &queue);
+    call.request->SerializeToString(&bytes);
+    const grpc::Slice slice(bytes.append(call.encoded_fields));
+    lane.call = stub.PrepareUnaryCall(&*lane.context, path, grpc::ByteBuffer(&slice, 1), &queue);
     lane.call->StartCall();
     lane.call->Finish(call.reply, &lane.status, &lane);
   }
 
-  grpc::TemplatedGenericStub<client::Message, client::Message> stub;
+  grpc::TemplatedGenericStub<grpc::ByteBuffer, client::Message> stub;
   std::string authorization;
+  std::string bytes;
   grpc::CompletionQueue queue;
   std::map<const google::protobuf::Descriptor*, std::string> paths;
 };

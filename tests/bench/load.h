@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <string_view>
 
 #include "client/cpp/transport.h"
 #include "tests/harness/daemon.h"
@@ -17,6 +18,9 @@ class Load {
     const client::Message* request;
     // Holds the reply when the lane is next asked for a call.
     client::Message* reply;
+    // More fields of the request, serialised beforehand: Protobuf's check of a long text for UTF-8
+    // would take a sixth of the generator's time.
+    std::string_view encoded_fields;
   };
   // Gives a lane's next call, or nothing when the lane is done.
   using Script = std::function<std::optional<Call>(int lane)>;

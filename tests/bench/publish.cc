@@ -41,7 +41,9 @@ class Publisher {
   std::int64_t calls() const { return calls_; }
 
   void Use(std::string_view name) {
-    request_.set_arguments_json(harness::ReadFile(CasePath(name)));
+    v1::PublishRequest content;
+    content.set_arguments_json(harness::ReadFile(CasePath(name)));
+    content_ = content.SerializeAsString();
   }
 
   // Each lane makes one call, and more until `duration` is over. Gives the calls a second.
@@ -66,7 +68,7 @@ class Publisher {
       // Providers' call ids are random, so they do not arrive in an index's order.
       request_.set_call_id(fmt::format("call_{:016x}", random_()));
       ++calls_;
-      return Load::Call{&request_, &lane.reply};
+      return Load::Call{&request_, &lane.reply, content_};
     });
     const double elapsed = MillisecondsSince(start);
     Require(std::reduce(last_sequences_.begin(), last_sequences_.end()) == kSessions + calls_,
@@ -80,6 +82,7 @@ class Publisher {
   std::vector<std::int64_t> last_sequences_ = std::vector<std::int64_t>(kSessions, 1);
   std::mt19937_64 random_;
   v1::PublishRequest request_;
+  std::string content_;
   std::int64_t calls_ = 0;
 };
 
