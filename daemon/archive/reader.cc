@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "absl/strings/str_replace.h"
 #include "daemon/run/arguments.h"
 #include "daemon/run/entries.h"
 
@@ -18,7 +19,9 @@ absl::Status Fault(fmt::format_string<Argument...> format, Argument&&... argumen
 absl::Status Reader::Read(std::string_view line) {
   // A response may nest 32 deep, inside its line.
   const absl::StatusOr<json::Document> document = json::Document::Parse(line, 34);
-  if (!document.ok()) return document.status();
+  // The caller gives the line's number in the file.
+  if (!document.ok())
+    return Fault("{}", absl::StrReplaceAll(document.status().message(), {{"line 1, ", ""}}));
   if (complete_) return Fault("there is more after the end record");
   const json::Value& object = document->root();
   const json::Value* found = object.Find("record");
@@ -28,7 +31,8 @@ absl::Status Reader::Read(std::string_view line) {
     // Before its other fields, which a newer format may have changed.
     const json::Value* format = object.Find("format");
     if (format == nullptr || format->Integer() != kFormat) {
-      return Fault("this presentd reads only archives of format {}", kFormat);
+      return Fault("format must be the number {}, which is the only one that this presentd reads",
+                   kFormat);
     }
     return Decoded<LogLine>(object);
   }

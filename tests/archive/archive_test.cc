@@ -122,10 +122,10 @@ TEST_F(ArchiveTest, AFileAsAnEditorSavesItImports) {
 TEST_F(ArchiveTest, ABrokenFileIsRefusedWithItsLineAndLeavesNothing) {
   const std::string file = ExportOfASession();
   const std::vector<std::array<std::string, 3>> cases{
-      {R"("format":1)", R"("format":2)", "line 1: this presentd reads only"},
+      {R"("format":1)", R"("format":2)", "line 1: format must be the number 1"},
       {"sessions/s", "sessions/.s", "line 1: name"},
       {R"("sequence":2)", R"("sequence":3)", "line 3: sequence is 3, and should be 2"},
-      {R"("kind":"answer")", R"("kind":"answer",)", "line 3: "},
+      {R"("kind":"answer")", R"("kind":"answer",)", "line 3: malformed JSON at column "},
       {R"("kind":"answer")", R"("kind":"answr")", "line 3: kind"},
       {R"("kind":"answer")", R"("kind":"answer","txet":"x")",
        R"(line 3: the field "txet" is unknown)"},
