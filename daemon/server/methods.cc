@@ -4,17 +4,12 @@
 
 #include <cstdlib>
 
+#include "daemon/server/wire.h"
+
 namespace present::server {
 namespace {
 
 using google::protobuf::Descriptor;
-using google::protobuf::MessageLite;
-
-absl::Status Parse(std::string_view bytes, MessageLite& request) {
-  if (request.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) return absl::OkStatus();
-  return absl::InvalidArgumentError(fmt::format(
-      "the request is not a valid {}: every string must be UTF-8", request.GetTypeName()));
-}
 
 template <class Reply>
 run::Done<Reply> Serialising(run::Done<std::string> done) {

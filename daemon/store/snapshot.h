@@ -48,7 +48,7 @@ class Snapshot {
 
   // Latest activity first. A log's place is its update time and id.
   virtual void ScanLogs(Place before, Visitor<Log> visit) = 0;
-  // The logs whose first kept run had its latest entry before `time`, by id.
+  // The logs whose first kept run started before `time`, by id.
   virtual void ScanStaleLogs(Micros time, LogId after, Visitor<Log> visit) = 0;
 
   // By latest entry, from the end.

@@ -53,7 +53,8 @@ class ScrubbedFile final : public File {
 };
 
 // SQLite writes each WAL frame in two calls. This makes one call of many frames, which saves a
-// third of a commit's CPU time. Other connections see frames only after their sync.
+// third of a commit's CPU time. Other connections see frames only after their sync. That is not so
+// for the database file, where a checkpoint would not hear of a late failure.
 class GatheredFile final : public File {
  public:
   explicit GatheredFile(std::unique_ptr<File> file) : file_(std::move(file)) {}

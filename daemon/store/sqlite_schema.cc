@@ -17,8 +17,10 @@ constexpr char kTables[] = R"(
     create_time INTEGER NOT NULL DEFAULT 0, state_version INTEGER NOT NULL DEFAULT 0,
     trimmed INTEGER NOT NULL DEFAULT 0, trimmed_checksum INTEGER NOT NULL DEFAULT 0);
 
-  -- One row for each named log.
-  CREATE TABLE heads(log INTEGER PRIMARY KEY, head INTEGER NOT NULL, time INTEGER NOT NULL);
+  -- One row for each named log. `run` is the `first` of the run that wrote last, or 0. That run's
+  -- `last` and `update_time` are `head` and `time`: its own row catches up when another run writes.
+  CREATE TABLE heads(
+    log INTEGER PRIMARY KEY, head INTEGER NOT NULL, time INTEGER NOT NULL, run INTEGER NOT NULL);
   CREATE INDEX heads_by_time ON heads(time);
 
   CREATE TABLE states(log INTEGER PRIMARY KEY, state TEXT NOT NULL);

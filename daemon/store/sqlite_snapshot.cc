@@ -3,33 +3,37 @@
 namespace present::store {
 namespace {
 
-#define SELECT_LOG                                                                            \
-  "SELECT id, logs.name, title, head, trimmed, trimmed_checksum, state_version, create_time," \
-  " heads.time "
-bool Next(Rows& rows, Log& log) {
-  return rows.Next(log.id, log.name, log.title, log.head, log.trimmed, log.trimmed_checksum,
-                   log.state_version, log.create_time, log.update_time);
+#define LOG_COLUMNS \
+  "id, logs.name, title, head, trimmed, trimmed_checksum, state_version, create_time, time "
+void Read(Rows& rows, Log& log) {
+  rows.Read(log.id, log.name, log.title, log.head, log.trimmed, log.trimmed_checksum,
+            log.state_version, log.create_time, log.update_time);
 }
 
-#define SELECT_RUN \
-  "SELECT runs.name, first, last, status, deadline, start_time, update_time, state "
-bool Next(Rows& rows, Run& run) {
-  return rows.Next(run.name, run.first, run.last, run.status, run.deadline, run.start_time,
-                   run.update_time, run.state);
+// These need the log's row of `heads`, which also keeps unnamed logs out.
+#define RUN_COLUMNS                                                                         \
+  "runs.name, first, iif(first = run, head, last) AS latest, status, deadline, start_time," \
+  " iif(first = run, time, update_time) AS latest_time, state "
+void Read(Rows& rows, Run& run) {
+  rows.Read(run.name, run.first, run.last, run.status, run.deadline, run.start_time,
+            run.update_time, run.state);
+}
+#define SELECT_RUNS(how) \
+  "SELECT " RUN_COLUMNS "FROM heads CROSS JOIN runs " how " USING(log) WHERE log = ?1 "
+#define SELECT_ALL_RUNS(how)                             \
+  "SELECT " RUN_COLUMNS ", id, logs.name FROM runs " how \
+  " CROSS JOIN heads USING(log) CROSS JOIN logs ON id = log "
+
+#define TEXT_COLUMNS "sequence, run, run_first, time, kind, main, checksum, text, titles "
+void Read(Rows& rows, Entry& entry) {
+  rows.Read(entry.sequence, entry.run, entry.run_first, entry.time, entry.kind, entry.main,
+            entry.checksum, entry.text, entry.titles);
 }
 
-#define SELECT_TEXT "SELECT sequence, run, run_first, time, kind, main, checksum, text, titles "
-bool Next(Rows& rows, Entry& entry) {
-  return rows.Next(entry.sequence, entry.run, entry.run_first, entry.time, entry.kind, entry.main,
-                   entry.checksum, entry.text, entry.titles);
-}
-
-#define SELECT_RECEIPTS                                           \
-  "SELECT -number, name, sent, canonical, entry, reply FROM keys" \
-  " WHERE log = ? AND space = 2 AND number = -? "
-bool Next(Rows& rows, Receipt& receipt) {
-  return rows.Next(receipt.run_first, receipt.id, receipt.sent, receipt.canonical, receipt.sequence,
-                   receipt.reply);
+#define RECEIPT_COLUMNS "-number, keys.name, sent, canonical, entry, reply "
+void Read(Rows& rows, Receipt& receipt) {
+  rows.Read(receipt.run_first, receipt.id, receipt.sent, receipt.canonical, receipt.sequence,
+            receipt.reply);
 }
 
 // Each view's keys are one range, and SQLite merges the two without sorting.
@@ -38,6 +42,13 @@ bool Next(Rows& rows, Receipt& receipt) {
   " AND number > ?2 AND number < ?3 AND (?4 = 0 OR run_first = ?4) "
 #define SELECT_KEYS \
   SELECT_KEYS_IN("1") "UNION ALL " SELECT_KEYS_IN("0 AND NOT ?5") "ORDER BY number"
+
+template <class Record>
+bool Next(Rows& rows, Record& record) {
+  if (!rows.Next()) return false;
+  Read(rows, record);
+  return true;
+}
 
 template <class Record>
 std::optional<Record> First(Rows&& rows) {
@@ -64,8 +75,30 @@ void EachWithLog(Rows&& rows, Snapshot::Visitor<Log, Run> visit) {
 
 }  // namespace
 
+Loaded SqliteSnapshot::Load(const Target& target, Micros now) {
+  Loaded loaded{.now = now};
+  const std::string_view receipt = target.receipt ? *target.receipt : std::string_view();
+  Rows rows = db_.Query(
+      "SELECT first NOT NULL, number NOT NULL, " LOG_COLUMNS ", " RUN_COLUMNS ", " RECEIPT_COLUMNS
+      "FROM logs JOIN heads ON heads.log = id"
+      " LEFT JOIN runs ON runs.log = id AND runs.name = ?2"
+      " LEFT JOIN keys ON keys.log = id AND space = 2 AND number = -first AND keys.name = ?3"
+      " WHERE logs.name = ?1",
+      target.log, target.run, receipt);
+  bool has_run = false, has_receipt = false;
+  if (!rows.Next(has_run, has_receipt)) return loaded;
+  Log& log = loaded.log.emplace();
+  Read(rows, log);
+  if (has_run) Read(rows, loaded.run.emplace());
+  if (has_receipt && target.receipt) Read(rows, loaded.receipt.emplace());
+  if (!target.other_run.empty()) loaded.other_run = FindRun(log.id, target.other_run);
+  if (target.with_state) loaded.state = State(log.id);
+  return loaded;
+}
+
 std::optional<Log> SqliteSnapshot::FindLog(std::string_view name) {
-  return First<Log>(db_.Query(SELECT_LOG "FROM logs JOIN heads ON log = id WHERE name = ?", name));
+  return First<Log>(
+      db_.Query("SELECT " LOG_COLUMNS "FROM logs JOIN heads ON log = id WHERE name = ?", name));
 }
 
 std::string SqliteSnapshot::State(LogId log) {
@@ -75,63 +108,57 @@ std::string SqliteSnapshot::State(LogId log) {
 }
 
 std::optional<Run> SqliteSnapshot::FindRun(LogId log, std::string_view name) {
-  return First<Run>(db_.Query(SELECT_RUN "FROM runs WHERE log = ? AND name = ?", log, name));
-}
-
-std::optional<Receipt> SqliteSnapshot::FindReceipt(LogId log, std::int64_t run_first,
-                                                   std::string_view id) {
-  return First<Receipt>(db_.Query(SELECT_RECEIPTS "AND name = ?", log, run_first, id));
+  return First<Run>(db_.Query(SELECT_RUNS("") "AND name = ?2", log, name));
 }
 
 void SqliteSnapshot::ScanLogs(Place before, Visitor<Log> visit) {
-  Each(db_.Query(SELECT_LOG "FROM heads INDEXED BY heads_by_time CROSS JOIN logs ON id = log"
-                            " WHERE (time, log) < (?, ?) ORDER BY time DESC, log DESC",
+  Each(db_.Query("SELECT " LOG_COLUMNS
+                 "FROM heads INDEXED BY heads_by_time CROSS JOIN logs ON id = log"
+                 " WHERE (time, log) < (?, ?) ORDER BY time DESC, log DESC",
                  before.time, before.id),
        visit);
 }
 
 void SqliteSnapshot::ScanStaleLogs(Micros time, LogId after, Visitor<Log> visit) {
-  Each(db_.Query(SELECT_LOG "FROM heads CROSS JOIN runs CROSS JOIN logs"
-                            " WHERE heads.log > ? AND runs.log = heads.log AND id = heads.log"
-                            " AND first = (SELECT min(first) FROM runs WHERE log = heads.log)"
-                            " AND update_time < ? ORDER BY heads.log",
+  Each(db_.Query("SELECT " LOG_COLUMNS "FROM heads CROSS JOIN logs ON id = log WHERE log > ? AND"
+                 " (SELECT start_time FROM runs WHERE log = heads.log ORDER BY first LIMIT 1) < ?"
+                 " ORDER BY log",
                  after, time),
        visit);
 }
 
 void SqliteSnapshot::ScanRunsByActivity(LogId log, std::int64_t last_before, bool open_only,
                                         Visitor<Run> visit) {
-  Each(db_.Query(open_only ? SELECT_RUN "FROM runs INDEXED BY open_runs"
-                                        " WHERE log = ? AND status = 0 AND last < ?"
-                                        " ORDER BY last DESC"
-                           : SELECT_RUN "FROM runs INDEXED BY runs_by_activity"
-                                        " WHERE log = ? AND last < ? ORDER BY last DESC",
-                 log, last_before),
+  // The run that wrote last has the greatest `last` even when that lags.
+  Each(db_.Query(
+           open_only
+               ? SELECT_RUNS(
+                     "INDEXED BY open_runs") "AND status = 0 AND latest < ?2 ORDER BY last DESC"
+               : SELECT_RUNS("INDEXED BY runs_by_activity") "AND last < ?2 AND latest < ?2 ORDER "
+                                                            "BY last DESC",
+           log, last_before),
        visit);
 }
 
 void SqliteSnapshot::ScanRunsByStart(LogId log, std::int64_t first_after, Visitor<Run> visit) {
-  Each(db_.Query(SELECT_RUN "FROM runs WHERE log = ? AND first > ? ORDER BY first", log,
-                 first_after),
-       visit);
+  Each(db_.Query(SELECT_RUNS("") "AND first > ?2 ORDER BY first", log, first_after), visit);
 }
 
 void SqliteSnapshot::ScanOpenRuns(Place before, std::int64_t first_before,
                                   Visitor<Log, Run> visit) {
   // Sorted here: an index by time would cost every write, and open runs are few.
-  EachWithLog(db_.Query(SELECT_RUN ", id, logs.name FROM runs INDEXED BY open_runs"
-                                   " CROSS JOIN logs ON id = log"
-                                   " WHERE status = 0 AND logs.name NOT NULL"
-                                   " AND (update_time, log, first) < (?, ?, ?)"
-                                   " ORDER BY update_time DESC, log DESC, first DESC",
-                        before.time, before.id, first_before),
-              visit);
+  EachWithLog(
+      db_.Query(
+          SELECT_ALL_RUNS(
+              "INDEXED BY open_runs") "WHERE status = 0 AND (latest_time, log, first) < (?, ?, ?)"
+                                      " ORDER BY latest_time DESC, log DESC, first DESC",
+          before.time, before.id, first_before),
+      visit);
 }
 
 void SqliteSnapshot::ScanDueRuns(Micros time, Visitor<Log, Run> visit) {
-  EachWithLog(db_.Query(SELECT_RUN ", id, logs.name FROM runs INDEXED BY runs_by_deadline"
-                                   " CROSS JOIN logs ON id = log"
-                                   " WHERE deadline > 0 AND deadline <= ? AND logs.name NOT NULL",
+  EachWithLog(db_.Query(SELECT_ALL_RUNS(
+                            "INDEXED BY runs_by_deadline") "WHERE deadline > 0 AND deadline <= ?",
                         time),
               visit);
 }
@@ -141,10 +168,9 @@ void SqliteSnapshot::ScanEntries(const Range& range, Visitor<Entry> visit) {
                         range.after, range.before, range.run_first, range.main_only);
   Entry entry;
   for (std::int64_t id = 0; keys.Next(id);) {
-    Rows body = db_.Query(range.text_only ? SELECT_TEXT "FROM entries WHERE id = ?"
-                                          : SELECT_TEXT
-                              ", json, block_texts"
-                              " FROM entries WHERE id = ?",
+    Rows body = db_.Query(range.text_only ? "SELECT " TEXT_COLUMNS "FROM entries WHERE id = ?"
+                                          : "SELECT " TEXT_COLUMNS
+                                            ", json, block_texts FROM entries WHERE id = ?",
                           id);
     if (!Next(body, entry)) return db_.Check(Connection::kCorrupt);
     if (!range.text_only) body.Read(entry.json, entry.block_texts);
@@ -153,10 +179,9 @@ void SqliteSnapshot::ScanEntries(const Range& range, Visitor<Entry> visit) {
 }
 
 void SqliteSnapshot::ScanAllText(Place before, Visitor<Log, Entry, Place> visit) {
-  Rows rows = db_.Query(SELECT_TEXT
-                        ", entries.id, log FROM entries INDEXED BY entries_by_time"
-                        " WHERE (time, entries.id) < (?, ?)"
-                        " ORDER BY time DESC, entries.id DESC",
+  Rows rows = db_.Query("SELECT " TEXT_COLUMNS
+                        ", id, log FROM entries INDEXED BY entries_by_time"
+                        " WHERE (time, id) < (?, ?) ORDER BY time DESC, id DESC",
                         before.time, before.id);
   Log log;
   Entry entry;
@@ -174,7 +199,10 @@ void SqliteSnapshot::ScanAllText(Place before, Visitor<Log, Entry, Place> visit)
 
 void SqliteSnapshot::ScanReceipts(LogId log, std::int64_t run_first, std::string_view from,
                                   Visitor<Receipt> visit) {
-  Each(db_.Query(SELECT_RECEIPTS "AND name >= ? ORDER BY name", log, run_first, from), visit);
+  Each(db_.Query("SELECT " RECEIPT_COLUMNS "FROM keys"
+                 " WHERE log = ? AND space = 2 AND number = -? AND name >= ? ORDER BY name",
+                 log, run_first, from),
+       visit);
 }
 
 }  // namespace present::store

@@ -3,6 +3,7 @@
 
 #include "daemon/store/snapshot.h"
 #include "daemon/store/sqlite_connection.h"
+#include "daemon/store/store.h"
 
 namespace present::store {
 
@@ -11,10 +12,11 @@ class SqliteSnapshot final : public Snapshot {
  public:
   explicit SqliteSnapshot(Connection& db) : db_(db) {}
 
+  Loaded Load(const Target& target, Micros now);
+
   std::optional<Log> FindLog(std::string_view name) override;
   std::string State(LogId log) override;
   std::optional<Run> FindRun(LogId log, std::string_view name) override;
-  std::optional<Receipt> FindReceipt(LogId log, std::int64_t run_first, std::string_view id);
   void ScanLogs(Place before, Visitor<Log> visit) override;
   void ScanStaleLogs(Micros time, LogId after, Visitor<Log> visit) override;
   void ScanRunsByActivity(LogId log, std::int64_t last_before, bool open_only,

@@ -55,7 +55,7 @@ class SqliteStore final : public Store {
     };
     auto state = std::make_unique<State>(State{std::move(target), std::move(rule)});
     auto write = [this, &state = *state](Connection& db) {
-      const Loaded loaded = tables::Load(db, state.target, clock_());
+      const Loaded loaded = SqliteSnapshot(db).Load(state.target, clock_());
       if (db.error_code() != 0) return;
       const Change change = state.rule(loaded);
       tables::Save(db, state.target, loaded, change);

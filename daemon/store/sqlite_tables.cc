@@ -24,8 +24,8 @@ void Insert(Connection& db, LogId log, const Receipt& receipt) {
 }
 
 // SQLite rewrites the index of every column that an UPDATE names, changed or not.
-void Update(Connection& db, LogId log, const Run& old, const Run& run) {
-  if (run.last != old.last) {
+void Update(Connection& db, LogId log, const Run& old, const Run& run, bool takes_head) {
+  if (takes_head) {
     db.Run("UPDATE runs SET last = ?, update_time = ? WHERE log = ? AND first = ?", run.last,
            run.update_time, log, run.first);
   }
@@ -50,34 +50,30 @@ void RemoveRuns(Connection& db, LogId log, std::int64_t through) {
 
 }  // namespace
 
-Loaded Load(Connection& db, const Target& target, Micros now) {
-  SqliteSnapshot snapshot(db);
-  Loaded loaded{.now = now, .log = snapshot.FindLog(target.log)};
-  if (!loaded.log) return loaded;
-  const LogId log = loaded.log->id;
-  if (!target.run.empty()) loaded.run = snapshot.FindRun(log, target.run);
-  if (loaded.run && target.receipt) {
-    loaded.receipt = snapshot.FindReceipt(log, loaded.run->first, *target.receipt);
-  }
-  if (!target.other_run.empty()) loaded.other_run = snapshot.FindRun(log, target.other_run);
-  if (target.with_state) loaded.state = snapshot.State(log);
-  return loaded;
-}
-
 void Save(Connection& db, const Target& target, const Loaded& loaded, const Change& change) {
   if (!loaded.log) {
     if (!change.run) return;
     db.Run("INSERT INTO logs(name, create_time) VALUES(?, ?)", target.log, loaded.now);
-    db.Run("INSERT INTO heads VALUES(?, 0, 0)", db.last_rowid());
+    db.Run("INSERT INTO heads VALUES(?, 0, 0, 0)", db.last_rowid());
   }
   const LogId log = loaded.log ? loaded.log->id : db.last_rowid();
+  const bool takes_head =
+      !change.entries.empty() && !(loaded.run && loaded.run->last == loaded.log->head);
+  if (takes_head) {
+    db.Run(
+        "UPDATE runs SET (last, update_time) = (SELECT head, time FROM heads WHERE log = ?1)"
+        " WHERE log = ?1 AND first = (SELECT run FROM heads WHERE log = ?1)",
+        log);
+  }
   if (change.run) {
-    loaded.run ? Update(db, log, *loaded.run, *change.run) : Insert(db, log, *change.run);
+    loaded.run ? Update(db, log, *loaded.run, *change.run, takes_head)
+               : Insert(db, log, *change.run);
   }
   for (const Entry& entry : change.entries) Insert(db, log, entry);
   if (!change.entries.empty()) {
-    db.Run("UPDATE heads SET head = ?, time = ? WHERE log = ?", change.entries.back().sequence,
-           change.entries.back().time, log);
+    const Entry& last = change.entries.back();
+    db.Run("UPDATE heads SET head = ?, time = ?, run = ? WHERE log = ?", last.sequence, last.time,
+           last.run_first, log);
   }
   if (change.receipt) Insert(db, log, *change.receipt);
   if (change.title) db.Run("UPDATE logs SET title = ? WHERE id = ?", *change.title, log);
@@ -117,7 +113,7 @@ bool Name(Connection& db, const Log& log, std::string_view state) {
       " trimmed_checksum = ? WHERE id = ?",
       log.name, log.title, log.create_time, log.state_version, log.trimmed, log.trimmed_checksum,
       log.id);
-  db.Run("INSERT INTO heads VALUES(?, ?, ?)", log.id, log.head, log.update_time);
+  db.Run("INSERT INTO heads VALUES(?, ?, ?, 0)", log.id, log.head, log.update_time);
   if (!state.empty()) db.Run("INSERT INTO states VALUES(?, ?)", log.id, state);
   return true;
 }

@@ -9,7 +9,6 @@
 
 namespace present::store::tables {
 
-Loaded Load(Connection& db, const Target& target, Micros now);
 void Save(Connection& db, const Target& target, const Loaded& loaded, const Change& change);
 
 void Trim(Connection& db, LogId log, std::int64_t through);
