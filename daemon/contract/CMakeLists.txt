@@ -9,3 +9,5 @@ present_library(contract
 target_include_directories(present_contract PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(present_contract PRIVATE PkgConfig::idn2 PkgConfig::md4c PkgConfig::re2
                                                spdlog::spdlog)
+# Every publication runs through these, and gains from the extra inlining.
+set_source_files_properties(url.cc walk.cc PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)

@@ -193,7 +193,7 @@ void Walk::Text(const Schema& schema, const json::Value& in, PresentValue& out) 
     unwritten_bytes_ += text.size();
     verdict_.canonical += "\"\"";
   } else if (in.verbatim && text.data() == in.text.data() && text.size() == in.text.size()) {
-    json::AppendValue(verdict_.canonical, in);
+    verdict_.canonical.append(text.data() - 1, text.size() + 2);
   } else {
     json::AppendString(verdict_.canonical, text);
   }
