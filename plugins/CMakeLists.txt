@@ -20,4 +20,3 @@ endfunction()
 
 stage_plugins(${CMAKE_CURRENT_SOURCE_DIR} ${stage}/plugins)
 stage_plugins(${CMAKE_CURRENT_SOURCE_DIR}/examples ${stage}/examples)
-install(DIRECTORY ${stage} DESTINATION lib COMPONENT plugins)

@@ -39,8 +39,9 @@ class Process : public ::testing::Test {
                     fmt::format(R"("command":[{}])", command));
     auto catalog =
         Catalog::Load({.folders = {Staged("plugins"), folder_.path()}, .call_deadline = deadline});
-    if (catalog.ok()) catalog_ = *std::move(catalog);
-    return catalog.status();
+    if (!catalog.ok()) return catalog.status();
+    catalog_ = *std::move(catalog);
+    return absl::OkStatus();
   }
 
   host::Plugin& plugin() {
