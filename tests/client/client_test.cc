@@ -192,22 +192,23 @@ TEST_F(ClientTest, AWatchCanBeStoppedWhileQuietAndWhileLost) {
   EXPECT_EQ(lost.End(), absl::OkStatus());
 }
 
-TEST_F(ClientTest, AnImportWhoseSourceFailsStoresNothing) {
+TEST_F(ClientTest, AnImportWhoseSourceFailsPartWayStoresNothing) {
   std::string archive;
   const absl::Status exported = client_.Export(kSession, [&](const v1::ExportResponse& piece) {
     archive += piece.jsonl();
     return absl::OkStatus();
   });
   ASSERT_EQ(exported, absl::OkStatus());
-  const auto import = [&](const absl::StatusOr<std::string>& ending) {
-    bool sent = false;
-    return client_
-        .Import("sessions/copy", [&] { return std::exchange(sent, true) ? ending : archive; })
-        .status();
+  const std::size_t half = archive.size() / 2;
+  const auto import = [&](const absl::StatusOr<std::string>& second_half) {
+    const std::vector<absl::StatusOr<std::string>> pieces = {archive.substr(0, half), second_half,
+                                                             ""};
+    std::size_t sent = 0;
+    return client_.Import("sessions/copy", [&] { return pieces.at(sent++); }).status();
   };
   EXPECT_EQ(import(absl::DataLossError("bad disk")), absl::DataLossError("bad disk"));
   // The name is still free.
-  EXPECT_EQ(import(""), absl::OkStatus());
+  EXPECT_EQ(import(archive.substr(half)), absl::OkStatus());
   EXPECT_THAT(engine_.Texts("sessions/copy", v1::KIND_RUN_STARTED), ElementsAre("Hello"));
 }
 
