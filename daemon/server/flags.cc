@@ -86,6 +86,9 @@ std::variant<Flags, int> ParseFlags(int argc, char** argv) {
   Add(app, "listen", flags.listen, "HOST:PORT", "The gRPC port; 0 picks a free one")
       ->capture_default_str()
       ->check(CheckAddress);
+  Add(app, "http-listen", flags.http_listen, "HOST:PORT",
+      "An HTTP port for GET /healthz; off by default")
+      ->check(CheckAddress);
   Add(app, "plugin-dir", plugin_dirs, "DIR", "A folder of further plugins")->delimiter(':');
   Add(app, "built-in-plugin-dir", built_in, "DIR", "The folder of the ten built-in types");
   Add(app, "disable-type", flags.disabled_types, "TYPE", "Turns a block type off")->delimiter(',');

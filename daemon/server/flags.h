@@ -13,6 +13,8 @@ namespace present::server {
 struct Flags {
   std::filesystem::path data_dir;
   std::string listen = "127.0.0.1:7450";
+  // Empty for no HTTP port.
+  std::string http_listen;
   // The built-in types' folder, and then the operator's.
   std::vector<std::filesystem::path> plugin_dirs;
   std::vector<std::string> disabled_types;

@@ -1,16 +1,17 @@
 // Wires the daemon together. Ports open last and close first.
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
 
+#include "absl/strings/str_replace.h"
 #include "absl/time/clock.h"
 #include "daemon/local/data_dir.h"
 #include "daemon/run/sweep.h"
 #include "daemon/server/data_dir.h"
 #include "daemon/server/flags.h"
 #include "daemon/server/grpc_server.h"
+#include "daemon/server/http_server.h"
 #include "daemon/server/log.h"
 #include "daemon/server/methods.h"
 #include "daemon/server/periodic.h"
@@ -55,19 +56,26 @@ void StartSweeping(store::Store& store, const run::Family& family, store::Micros
                           }));
 }
 
+std::string WithPort(const std::string& listen, int port) {
+  return fmt::format("{}:{}", listen.substr(0, listen.rfind(':')), port);
+}
+
+std::string ShellWord(const std::string& text) {
+  const bool plain = std::ranges::all_of(text, [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '/' || c == '.' || c == '-' || c == '_';
+  });
+  return plain ? text : "'" + absl::StrReplaceAll(text, {{"'", R"('\'')"}}) + "'";
+}
+
 void Announce(const Flags& flags, int port) {
-  const std::string address =
-      fmt::format("{}:{}", flags.listen.substr(0, flags.listen.rfind(':')), port);
   const std::filesystem::path dir = std::filesystem::absolute(flags.data_dir).lexically_normal();
-  const std::filesystem::path ctl =
-      std::filesystem::canonical("/proc/self/exe").replace_filename("presentctl");
-  const std::string command = fmt::format(
-      "{}{} demo",
-      std::filesystem::proximate(ctl).has_parent_path() ? std::filesystem::proximate(ctl).string()
-                                                        : "./presentctl",
-      flags.data_dir == local::DefaultDataDir() ? "" : " --data-dir '" + dir.string() + "'");
+  std::string command =
+      ShellWord(std::filesystem::canonical("/proc/self/exe").replace_filename("presentctl"));
+  if (flags.data_dir != local::DefaultDataDir()) command += " --data-dir " + ShellWord(dir);
   Log(Level::kInfo, "listening",
-      {{"address", address}, {"socket", (dir / local::kSocketFile).string()}, {"try", command}});
+      {{"address", WithPort(flags.listen, port)},
+       {"socket", (dir / local::kSocketFile).string()},
+       {"try", command + " demo"}});
 }
 
 // Returns at SIGTERM or SIGINT.
@@ -119,6 +127,13 @@ absl::Status Serve(const Flags& flags) {
   chores.push_back(Every(kBookmarkPause, [&](auto) { services.replay.SendBookmarks(); }));
   chores.push_back(Every(kSecond, [&](auto) { services.health.Poll(); }));
 
+  absl::StatusOr<std::unique_ptr<HttpServer>> http = nullptr;
+  if (!flags.http_listen.empty()) {
+    http = HttpServer::Start(flags.http_listen, [&] { return services.health.Serving(); });
+    if (!http.ok()) return http.status();
+    Log(Level::kInfo, "serving /healthz",
+        {{"http_address", WithPort(flags.http_listen, (*http)->port())}});
+  }
   const local::SocketAddress socket(flags.data_dir);
   const auto server = GrpcServer::Start({socket.uri(), flags.listen, *token}, Methods(services));
   if (!server.ok()) return server.status();
