@@ -70,7 +70,10 @@ absl::Status ListPlugins(Context& context) {
 }
 
 absl::Status ReloadPlugins(Context& context) {
-  const auto reply = context.Call<v1::ReloadPluginsResponse>(v1::ReloadPluginsRequest());
+  // The daemon waits for each process to greet, and only it can say which one did not.
+  const absl::StatusOr<client::Client> client = context.Connect(std::chrono::minutes(10));
+  if (!client.ok()) return client.status();
+  const auto reply = client->Call<v1::ReloadPluginsResponse>(v1::ReloadPluginsRequest());
   if (reply.ok()) Show(context, *reply);
   return reply.status();
 }

@@ -10,7 +10,8 @@
 namespace present::contract {
 namespace {
 
-absl::StatusOr<std::shared_ptr<const Contract>> LoadSet(const CatalogOptions& options) {
+absl::StatusOr<std::shared_ptr<const Contract>> LoadSet(const CatalogOptions& options,
+                                                        host::Supervisors& supervisors) {
   absl::StatusOr<std::vector<host::Manifest>> manifests = host::FindPlugins(options.folders);
   if (!manifests.ok()) return manifests.status();
   const auto twice = std::ranges::adjacent_find(*manifests, {}, &host::Manifest::type);
@@ -19,10 +20,10 @@ absl::StatusOr<std::shared_ptr<const Contract>> LoadSet(const CatalogOptions& op
                                                       twice->type, twice->file().native()));
   }
 
-  const host::Options host_options = {options.call_deadline, [](const std::string& message) {
-                                        spdlog::default_logger()->log(
-                                            spdlog::level::warn, spdlog::string_view_t(message));
-                                      }};
+  const host::Options host_options = {
+      supervisors, options.call_deadline, [](const std::string& message) {
+        spdlog::default_logger()->log(spdlog::level::warn, spdlog::string_view_t(message));
+      }};
   std::vector<std::unique_ptr<BlockType>> types;
   for (host::Manifest& manifest : *manifests) {
     const bool enabled = std::ranges::count(options.disabled, manifest.type) == 0;
@@ -59,7 +60,7 @@ std::shared_ptr<const Contract> Catalog::Current() const {
 
 absl::Status Catalog::Reload() {
   const std::lock_guard reloading(reload_mutex_);
-  absl::StatusOr<std::shared_ptr<const Contract>> loaded = LoadSet(options_);
+  absl::StatusOr<std::shared_ptr<const Contract>> loaded = LoadSet(options_, supervisors_);
   const std::lock_guard lock(mutex_);
   reload_error_ = std::string(loaded.status().message());
   // The old set goes with `loaded`, outside the lock.

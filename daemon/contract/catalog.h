@@ -10,6 +10,7 @@
 
 #include "absl/status/statusor.h"
 #include "daemon/contract/contract.h"
+#include "daemon/host/process.h"
 
 namespace present::contract {
 
@@ -22,7 +23,7 @@ struct CatalogOptions {
   std::chrono::milliseconds call_deadline{2000};
 };
 
-// Thread-safe.
+// Thread-safe. Destroying it ends its plugins' processes, and waits for them.
 class Catalog {
  public:
   // An error names the file at fault.
@@ -41,6 +42,7 @@ class Catalog {
   const CatalogOptions options_;
   // Held through a reload, so that the last one to finish has read the newest files.
   std::mutex reload_mutex_;
+  host::Supervisors supervisors_;
   // Guards the rest, and is never held for long.
   mutable std::mutex mutex_;
   std::shared_ptr<const Contract> current_;

@@ -7,6 +7,7 @@
 
 #include "daemon/contract/block_type.h"
 #include "daemon/contract/validation.h"
+#include "daemon/host/process.h"
 #include "daemon/json/writer.h"
 
 namespace present::contract {
@@ -67,7 +68,8 @@ bool PluginReport::passed() const {
 absl::StatusOr<PluginReport> CheckPlugin(const std::filesystem::path& folder) {
   const absl::StatusOr<host::Manifest> manifest = host::ReadManifest(folder);
   if (!manifest.ok()) return manifest.status();
-  absl::StatusOr<std::unique_ptr<BlockType>> type = BlockType::Load(*manifest, true, {});
+  host::Supervisors supervisors;
+  absl::StatusOr<std::unique_ptr<BlockType>> type = BlockType::Load(*manifest, true, {supervisors});
   if (!type.ok()) return type.status();
   std::vector<std::unique_ptr<BlockType>> types;
   types.push_back(*std::move(type));

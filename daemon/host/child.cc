@@ -113,7 +113,10 @@ absl::StatusOr<std::string> Child::Exchange(std::string_view line, milliseconds 
     }
     const auto left = std::chrono::ceil<milliseconds>(end - Clock::now());
     if (left.count() <= 0) {
-      return absl::UnavailableError(fmt::format("it did not answer in {} ms", deadline.count()));
+      return absl::UnavailableError(
+          fmt::format("it did not answer in {} ms; does it end each answer with a line feed, and "
+                      "flush its output?",
+                      deadline.count()));
     }
     std::array<pollfd, 3> fds = {{{output_.get(), POLLIN},
                                   {errors_.get(), POLLIN},

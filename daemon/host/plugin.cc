@@ -44,7 +44,7 @@ absl::StatusOr<std::unique_ptr<Plugin>> Plugin::Start(const Manifest& manifest,
     case Kind::kLibrary:
       return LoadLibrary(manifest, std::move(health));
     case Kind::kProcess:
-      return StartProcess(manifest, options.call_deadline, std::move(health));
+      return options.supervisors.Start(manifest, options.call_deadline, std::move(health));
     case Kind::kSchema:
       break;
   }

@@ -25,6 +25,8 @@ struct Block {
   std::string_view json;
   // Whether its Markdown is wanted too.
   bool render = false;
+  // The same for the blocks of one response, and for no other that is in flight.
+  const void* response = nullptr;
 };
 
 struct Violation {
@@ -40,7 +42,11 @@ struct Review {
   std::optional<std::string> markdown;
 };
 
+class Supervisors;
+
 struct Options {
+  // Runs the processes.
+  Supervisors& supervisors;
   std::chrono::milliseconds call_deadline{2000};
   // Hears of each failure, on any thread. The message holds no content.
   std::function<void(const std::string&)> on_failure;

@@ -8,7 +8,6 @@
 #include <csignal>
 #include <deque>
 #include <future>
-#include <thread>
 
 #include "daemon/host/child.h"
 #include "daemon/json/writer.h"
@@ -71,8 +70,10 @@ absl::StatusOr<Review> ToReview(const json::Value& answer, bool render) {
   return review;
 }
 
+}  // namespace
+
 // Keeps one process running, and puts calls to it one at a time, so that a failure has one cause.
-// Its thread shares ownership of it, which lets the plugin go without waiting for the thread.
+// It outlives its plugin, which lets the plugin go without waiting for the thread.
 class Supervisor {
  public:
   Supervisor(Manifest manifest, milliseconds deadline, std::shared_ptr<Health> health)
@@ -107,7 +108,8 @@ class Supervisor {
   }
 
   void Submit(const Block& block, Plugin::Done done) {
-    Call call = {std::string(block.json), block.render, Clock::now() + deadline_, std::move(done)};
+    Call call = {std::string(block.json), block.render, block.response, Clock::now() + deadline_,
+                 std::move(done)};
     std::unique_lock lock(mutex_);
     if (!up_ || waiting_.size() >= kMaxWaitingCalls) {
       const std::string_view cause = up_ ? "too many calls wait for it" : "it is restarting";
@@ -134,6 +136,7 @@ class Supervisor {
   struct Call {
     std::string block;
     bool render = false;
+    const void* response = nullptr;
     // It fails if its turn has not come by then.
     Clock::time_point expiry;
     Plugin::Done done;
@@ -176,7 +179,8 @@ class Supervisor {
   }
 
   void Serve(Call& call) {
-    if (Clock::now() > call.expiry) return call.done(health_->Fail("it is too slow for its load"));
+    const Clock::time_point start = Clock::now();
+    if (start > call.expiry) return call.done(health_->Fail("it is too slow for its load"));
     const absl::StatusOr<json::Document> answer = Ask(json::ObjectWriter()
                                                           .String("method", "review")
                                                           .Bool("render", call.render)
@@ -186,7 +190,16 @@ class Supervisor {
         answer.ok() ? ToReview(answer->root(), call.render) : answer.status();
     if (!review.ok()) return call.done(Fail(review.status()));
     back_off_ = kFirstBackOff;
+    Excuse(call.response, Clock::now() - start);
     call.done(std::move(review));
+  }
+
+  // Time behind a block of the same response is no sign of load.
+  void Excuse(const void* response, Clock::duration time) {
+    const std::lock_guard lock(mutex_);
+    for (Call& call : waiting_) {
+      if (call.response == response) call.expiry += time;
+    }
   }
 
   absl::StatusOr<json::Document> Ask(json::ObjectWriter& request, milliseconds deadline) {
@@ -263,6 +276,8 @@ class Supervisor {
   bool stopping_ = false;
 };
 
+namespace {
+
 class ProcessPlugin final : public Plugin {
  public:
   ProcessPlugin(std::shared_ptr<Health> health, std::shared_ptr<Supervisor> supervisor)
@@ -280,13 +295,21 @@ class ProcessPlugin final : public Plugin {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Plugin>> StartProcess(const Manifest& manifest,
-                                                     milliseconds call_deadline,
-                                                     std::shared_ptr<Health> health) {
+Supervisors::~Supervisors() {
+  for (const Running& running : running_) running.supervisor->Stop();
+}
+
+absl::StatusOr<std::unique_ptr<Plugin>> Supervisors::Start(const Manifest& manifest,
+                                                           milliseconds call_deadline,
+                                                           std::shared_ptr<Health> health) {
+  std::erase_if(running_, [](const Running& running) {
+    return running.thread.wait_for(milliseconds(0)) == std::future_status::ready;
+  });
   auto supervisor = std::make_shared<Supervisor>(manifest, call_deadline, health);
   std::promise<absl::Status> started;
   std::future<absl::Status> outcome = started.get_future();
-  std::thread(&Supervisor::Run, supervisor, std::move(started)).detach();
+  running_.push_back({supervisor, std::async(std::launch::async, &Supervisor::Run, supervisor,
+                                             std::move(started))});
   if (absl::Status status = outcome.get(); !status.ok()) return status;
   return std::make_unique<ProcessPlugin>(std::move(health), std::move(supervisor));
 }
