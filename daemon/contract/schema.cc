@@ -56,6 +56,10 @@ class Compiler {
     if (out.min_size > out.max_size || out.minimum > out.maximum) {
       return Fail(path, "has a lower limit above its upper limit");
     }
+    for (const char* key : {"minLength", "maxLength", "pattern", "format"}) {
+      if (out.choices.empty() || in.Find(key) == nullptr) continue;
+      return Fail(fmt::format("{}/{}", path, key), "cannot stand beside enum; remove one of them");
+    }
     if (out.is_container() && out.children.empty()) {
       return Fail(path, out.kind == Kind::kArray ? "needs items" : "needs at least one property");
     }

@@ -83,7 +83,10 @@ std::string Offer(std::string_view wrong, std::span<const std::string_view> name
   std::size_t best = SIZE_MAX;
   for (const std::string_view name : names) {
     const std::size_t distance = Distance(wrong, name);
-    const bool near = 2 * distance < std::max(name.size(), wrong.size()) ||
+    // An abbreviation, such as lng, keeps the first letter and drops only others.
+    const bool abbreviates = wrong.size() > 2 && distance + wrong.size() == name.size() &&
+                             EqualIgnoringCase(wrong.substr(0, 1), name.substr(0, 1));
+    const bool near = abbreviates || 2 * distance < std::max(name.size(), wrong.size()) ||
                       (name.size() > 2 && wrong.find(name) != std::string_view::npos);
     if (!near || distance >= best) continue;
     best = distance;
