@@ -3,7 +3,8 @@ file(READ response.schema.json schema)
 file(CONFIGURE OUTPUT response.schema.inc CONTENT "R\"json(@schema@)json\"\n" @ONLY)
 
 present_library(contract
-  SOURCES block_type.cc catalog.cc contract.cc markdown.cc mirror.cc outline.cc plugin_check.cc
+  SOURCES block_type.cc catalog.cc contract.cc markdown/cost.cc markdown/document.cc
+          markdown/gfm.cc markdown/line.cc markdown/safety.cc mirror.cc outline.cc plugin_check.cc
           schema.cc service.cc tool.cc url.cc validation.cc verdict.cc walk.cc wording.cc
   LINKS present_host present_json present_proto)
 target_include_directories(present_contract PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

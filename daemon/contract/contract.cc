@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "daemon/contract/block_type.h"
-#include "daemon/contract/markdown.h"
+#include "daemon/contract/markdown/document.h"
 #include "daemon/contract/tool.h"
 #include "daemon/contract/validation.h"
 #include "daemon/contract/wording.h"

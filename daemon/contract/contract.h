@@ -39,13 +39,14 @@ class Contract : public std::enable_shared_from_this<Contract> {
   void Validate(std::string_view arguments, Validated done) const;
 
   // Checks a response from an archive, with the Markdown that was stored beside it. It differs from
-  // Validate in keeping what this daemon does not know: a block of a type that is not loaded, and a
-  // whole response of another version, of which only `summary` is required. It runs no process.
+  // Validate in keeping what this daemon does not know: a block that has its Markdown or whose type
+  // is not loaded, and a whole response of another version, of which only `summary` is required. It
+  // runs no process.
   absl::StatusOr<Verdict> ValidateArchived(std::string_view response,
                                            std::vector<BlockText> block_texts) const;
 
   // Gives a response as Markdown. What Validate would refuse is INVALID_ARGUMENT, except that
-  // `block_texts` stand in for blocks whose type is not loaded.
+  // `block_texts` stand in for their blocks, and that a type may be turned off.
   void Render(std::string_view arguments, std::vector<BlockText> block_texts, Rendered done) const;
 
   // Offers `types`, or every loaded type if there are none. An unknown one is INVALID_ARGUMENT.

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "daemon/contract/markdown.h"
+#include "daemon/contract/markdown/document.h"
+#include "daemon/json/text.h"
 #include "present/markdown.h"
 
 namespace present::contract {
@@ -25,9 +26,29 @@ std::string Scalar(const Schema& schema, sdk::Value value) {
   return sdk::Text(value.text());
 }
 
-bool IsTable(const Schema& schema) {
-  return schema.kind == Kind::kArray && schema.item().kind == Kind::kObject &&
-         std::ranges::none_of(schema.item().children, &Schema::is_container);
+// Keeps the line breaks of text. Lines after the first are indented.
+std::string Lines(const Schema& schema, sdk::Value value, std::size_t indent) {
+  if (value.text().find('\n') == std::string_view::npos) return Scalar(schema, value);
+  std::string out;
+  for (const char c : sdk::Paragraphs(value.text())) {
+    if (out.ends_with('\n') && c != '\n') out.append(indent, ' ');
+    out += c;
+  }
+  return out;
+}
+
+// A cell holds neither a container nor a line break.
+bool IsTable(const Schema& schema, sdk::Value rows) {
+  if (schema.kind != Kind::kArray || schema.item().kind != Kind::kObject ||
+      std::ranges::any_of(schema.item().children, &Schema::is_container)) {
+    return false;
+  }
+  for (const sdk::Value row : rows) {
+    for (const sdk::Value cell : row) {
+      if (json::Trim(cell.text()).find('\n') != std::string_view::npos) return false;
+    }
+  }
+  return true;
 }
 
 std::string Table(const Schema& row_schema, sdk::Value rows) {
@@ -57,7 +78,8 @@ void AppendList(std::string& out, const Schema& schema, sdk::Value container, st
     if (!is_array) label = sdk::Strong(Label(child));
     if (is_array && child.is_container()) label = sdk::Strong(std::to_string(i + 1));
     out.append(2 * depth, ' ').append("- ");
-    out.append(sdk::Join(": ", {label, child.is_container() ? "" : Scalar(child, value)}));
+    out.append(
+        sdk::Join(": ", {label, child.is_container() ? "" : Lines(child, value, 2 * depth + 2)}));
     out += '\n';
     if (child.is_container()) AppendList(out, child, value, depth + 1);
   }
@@ -75,14 +97,14 @@ std::string Outline(const Schema& schema, sdk::Value block) {
     const Schema& field = *schema.Field(value.key());
     const std::string label = labelled ? sdk::Strong(Label(field)) : "";
     std::string body;
-    if (IsTable(field)) {
+    if (IsTable(field, value)) {
       body = Table(field.item(), value);
     } else if (field.is_container()) {
       AppendList(body, field, value, 0);
     } else if (field.format == Schema::Format::kMarkdown) {
       body = value.text();
     } else {
-      AppendMarkdown(out, sdk::Join(": ", {label, Scalar(field, value)}));
+      AppendMarkdown(out, sdk::Join(": ", {label, Lines(field, value, 0)}));
       continue;
     }
     AppendMarkdown(out, label);

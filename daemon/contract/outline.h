@@ -8,7 +8,8 @@
 
 namespace present::contract {
 
-// Labels each value with its field. An array of flat objects is a table, any other a list.
+// Labels each value with its field. An array of objects whose values each fit a line is a table,
+// any other a list.
 std::string Outline(const Schema& schema, sdk::Value block);
 
 }  // namespace present::contract

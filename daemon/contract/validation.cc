@@ -5,7 +5,8 @@
 #include <algorithm>
 #include <atomic>
 
-#include "daemon/contract/markdown.h"
+#include "daemon/contract/markdown/document.h"
+#include "daemon/contract/markdown/safety.h"
 #include "daemon/contract/outline.h"
 #include "daemon/json/text.h"
 #include "present/markdown.h"
@@ -38,7 +39,7 @@ class Validation {
       block.tree->parent = nullptr;
       ++pending_;
       block.type->plugin->Submit(
-          {block.tree, Json(block), walk_.verdict().accepted() && NeedsText(block)},
+          {block.tree, Json(block), walk_.verdict().accepted() && NeedsText(block), this},
           [this, i](absl::StatusOr<host::Review> review) {
             reviews_[i] = std::move(review);
             Release();
@@ -122,7 +123,7 @@ class Validation {
   absl::Status AddText(const WalkedBlock& block, const host::Review& review) {
     std::string& text = walk_.verdict().block_texts.emplace_back(BlockText{block.index}).markdown;
     const auto known = std::ranges::find(known_texts_, block.index, &BlockText::index);
-    if (known != known_texts_.end() && (block.type == nullptr || purpose_ == Purpose::kImport)) {
+    if (known != known_texts_.end()) {
       text = std::move(known->markdown);
       for (MarkdownFault& fault : TextFaults(text)) {
         Refuse({fmt::format("/blocks/{}", block.index), std::string(fault.code),
@@ -132,15 +133,24 @@ class Validation {
     }
 
     const sdk::Value tree(block.tree);
-    text = sdk::Heading(2, tree["title"].text());
-    if (block.type == nullptr) {
-      AppendMarkdown(text, sdk::CodeBlock("json", Json(block)));
-    } else if (!review.markdown) {
-      AppendMarkdown(text, Outline(block.type->schema, tree));
-    } else if (const auto faults = FindMarkdownFaults(*review.markdown); !faults.empty()) {
-      return block.type->plugin->health().Fail("it rendered unsafe Markdown", faults[0].message);
-    } else {
-      AppendMarkdown(text, *review.markdown);
+    const std::string heading = sdk::Heading(2, tree["title"].text());
+    // What is stored must pass the check above when it is imported.
+    const auto fits = [&](std::string_view body) {
+      if (body.size() > host::kMaxMarkdownBytes) return false;
+      AppendMarkdown(text = heading, body);
+      return TextFaults(text).empty();
+    };
+    if (review.markdown) {
+      const std::vector<MarkdownFault> faults = FindMarkdownFaults(*review.markdown);
+      for (const MarkdownFault& fault : faults) {
+        if (fault.code == kTooComplex) continue;
+        return block.type->plugin->health().Fail("it rendered unsafe Markdown", fault.message);
+      }
+      if (faults.empty() && fits(*review.markdown)) return absl::OkStatus();
+    }
+    if ((block.type == nullptr || !fits(Outline(block.type->schema, tree))) &&
+        !fits(sdk::CodeBlock("json", Json(block)))) {
+      text = sdk::Join("\n\n", {heading, sdk::Text(Json(block))});
     }
     return absl::OkStatus();
   }

@@ -11,7 +11,7 @@
 namespace present::contract {
 
 // Calls `done` once, on the thread of the last plugin to answer. For kRender the verdict has the
-// Markdown of every block. `known_texts` stand in for plugins that are not asked.
+// Markdown of every block. `known_texts` stand in for their blocks' schemas and plugins.
 void StartValidation(std::shared_ptr<const Contract> contract, Purpose purpose,
                      std::string_view arguments, std::vector<BlockText> known_texts,
                      Contract::Validated done);

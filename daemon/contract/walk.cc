@@ -8,7 +8,8 @@
 #include <cmath>
 #include <utility>
 
-#include "daemon/contract/markdown.h"
+#include "absl/strings/ascii.h"
+#include "daemon/contract/markdown/safety.h"
 #include "daemon/contract/url.h"
 #include "daemon/contract/wording.h"
 #include "daemon/json/text.h"
@@ -36,13 +37,12 @@ std::string_view Unwrapped(std::string_view text) {
   std::string_view inner = json::Trim(text);
   const char mark = inner.starts_with('~') ? '~' : '`';
   const std::size_t width = inner.find_first_not_of(mark);
-  if (width < 3 || width == std::string_view::npos || !inner.ends_with(inner.substr(0, width))) {
-    return text;
-  }
+  if (width < 3 || width == std::string_view::npos) return text;
+  // The fence need not be closed: the parser will tell if the JSON is cut off.
   inner = inner.substr(width, inner.find_last_not_of(mark) + 1 - width);
   // The language's name goes, and its line break stays: errors keep their line numbers.
-  const std::size_t name = inner.find_first_not_of(" jsonJSON5c");
-  return inner.substr(std::min(name, inner.size()));
+  inner.remove_prefix(std::min(inner.find_first_not_of(" \t"), inner.size()));
+  return {std::ranges::find_if_not(inner, absl::ascii_isalnum), inner.end()};
 }
 
 // A node for a finding about a member that the tree does not hold.
@@ -208,7 +208,9 @@ std::string_view Walk::Constrained(const Schema& schema, std::string_view text,
     CheckLength(schema, text, at);
   }
   if (text.size() > kMaxCanonicalBytes) return text;
-  if (schema.format == Schema::Format::kMarkdown) {
+  // Text at twice its limit has to be written anew, whatever else is wrong with it.
+  if (schema.format == Schema::Format::kMarkdown &&
+      (text.size() <= schema.max_size || json::Length(text) / 2 < schema.max_size)) {
     for (MarkdownFault& fault : FindMarkdownFaults(text)) {
       Refuse(at, fault.code, [&] { return std::move(fault.message); });
     }
@@ -398,12 +400,18 @@ void Walk::Block(const json::Value& in, PresentValue& out) {
                        .type = named ? FindType(name->text) : nullptr,
                        .tree = &out,
                        .offset = verdict_.canonical.size()};
+  // A stored block outlives the schema that it was published under. An imported one that clients
+  // read as a typed message does not.
+  const bool has_text = std::ranges::count(known_texts_, block.index, &BlockText::index) > 0;
+  if (has_text && block.type != nullptr &&
+      (purpose_ == Purpose::kRender || !block.type->mirrored)) {
+    block.type = nullptr;
+  }
   whole_ = true;
   if (block.type != nullptr) {
     Object(block.type->schema, in, out);
   } else if (named && host::IsIdentifier(name->text) &&
-             (purpose_ == Purpose::kImport ||
-              std::ranges::count(known_texts_, block.index, &BlockText::index) > 0)) {
+             (purpose_ == Purpose::kImport || has_text)) {
     json::AppendValue(verdict_.canonical, in);
     if (const json::Value* title = in.Find("title"); title && title->type == Type::kString) {
       *NewChildren(out, 1) = {.kind = PRESENT_STRING,
@@ -424,9 +432,9 @@ void Walk::Block(const json::Value& in, PresentValue& out) {
 
 const BlockType* Walk::FindType(std::string_view name) const {
   for (const std::unique_ptr<BlockType>& type : types_) {
-    // An archive's blocks are held to a schema even if their type is turned off.
+    // Turning a type off stops only new blocks.
     if (EqualIgnoringCase(type->name(), name) &&
-        (type->enabled() || purpose_ == Purpose::kImport)) {
+        (type->enabled() || purpose_ != Purpose::kPublish)) {
       return type.get();
     }
   }

@@ -21,7 +21,8 @@ namespace present::contract {
 
 enum class Purpose : std::uint8_t {
   kPublish,
-  // These keep a block of an unknown type: to render it, only if it comes with its Markdown.
+  // These take a type that is turned off, and keep unchecked a block that comes with its Markdown.
+  // An import also keeps one of an unknown type that does not.
   kRender,
   kImport,
 };

@@ -110,8 +110,9 @@ void RegisterRefusals() {
       {"rows",
        With(R"({"type":"table","columns":["a"],"rows":[)" + Repeat("[]", 32000, ",") + "]}")},
       {"brackets",
-       prose("[a]: b\n\n" + Repeat("![", 32) + Repeat("x", 11000) + Repeat("]", 32), 60)},
-      {"links", prose(Repeat(Repeat("[](\n", 700), 4, "\n"), 60)}};
+       prose("[a]: b\n\n" + Repeat("[", 200) + Repeat("x", 11000) + Repeat("]", 200), 60)},
+      {"lists", prose(Repeat("+ ", 1300) + "[" + Repeat("\n", 9000), 40)},
+      {"links", prose(Repeat("[](\n", 3000), 60)}};
   for (const auto& [name, arguments] : cases) {
     Register("Refuse/" + name, [arguments = arguments](auto& state) {
       MeasureValidate(state, BuiltIn(), arguments, false);

@@ -125,6 +125,8 @@ TEST(Refusal, OffersTheNearestName) {
             R"(There is no field "colums". Did you mean "columns"? Allowed here: type, title, )"
             "columns, rows.");
   EXPECT_THAT(Advice(R"({"type":"bar_chart"})"), HasSubstr(R"(Did you mean "chart"?)"));
+  EXPECT_THAT(Advice(R"({"type":"map","points":[{"lat":1}]})"), HasSubstr(R"(mean "latitude"?)"));
+  EXPECT_THAT(Advice(R"({"type":"map","points":[{"lng":1}]})"), HasSubstr(R"(mean "longitude"?)"));
   EXPECT_THAT(Advice(R"({"type":"video"})"), Not(HasSubstr("Did you mean")));
 }
 
@@ -172,11 +174,14 @@ TEST(Repair, UnwrapsFencesAndStringsAsModelsWriteThem) {
   const std::string json = With(kText);
   for (const std::string& text :
        {"```json\r\n" + json + "\r\n```\r\n", "```" + json + "```",
+        "```javascript\n" + json + "\n```", "```json\n" + json,
         "\ufeff~~~~ JSON\n" + json + "\n~~~~", Quoted(json), With(Quoted(kText))}) {
     const Verdict verdict = Judge(text);
     EXPECT_EQ(verdict.canonical, Judge(json).canonical) << text;
     EXPECT_EQ(verdict.repairs.size(), 1) << text;
   }
+  EXPECT_THAT(Judge("```json\n" + json.substr(0, 20)).violations.at(0).message,
+              HasSubstr("line 2"));
   EXPECT_FALSE(Judge("Here it is:\n```json\n" + json + "\n```").accepted());
 }
 

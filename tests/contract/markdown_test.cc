@@ -1,10 +1,10 @@
-#include "daemon/contract/markdown.h"
+#include "present/markdown.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 #include <md4c.h>
 
-#include "present/markdown.h"
+#include "daemon/contract/markdown/safety.h"
 #include "tests/contract/blocks.h"
 #include "tests/contract/generator.h"
 #include "tests/contract/harness.h"
@@ -12,6 +12,7 @@
 namespace present::contract {
 namespace {
 
+using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 
 std::string_view Code(std::string_view text) {
@@ -70,11 +71,66 @@ TEST(MarkdownSafety, RefusesActiveLinksHoweverTheyAreWritten) {
   }
 }
 
+TEST(MarkdownSafety, RefusesWhatOnlyGitHubsDialectShows) {
+  const std::pair<const char*, const char*> cases[] = {
+      {"| a | b |\n|---|---|\n| `x | ![i](https://e.x/i.png)` |", "markdown_image"},
+      {"| a | b |\n|--|--|\n| `x | [i](javascript:alert(1))` |", "markdown_link"},
+      {"> p\n> `x | <script>`\n> :-|-", "markdown_html"},
+      {"a|b\n---|---\n[a](x \"|![i][1]\")\n\n[1]: /i.png", "markdown_image"},
+      {"a\n:-\n`x\n![i](u)`", "markdown_image"},
+      {"a|b|c\n---|---\n![i\nj](u)", "markdown_image"},
+      {"[x]: javascript:alert(1)\n\n- [x]", "markdown_link"},
+      {"- [ ] ```\n  <script>", "markdown_html"},
+      {"x[^1]\n\n[^1]: ![i](https://e.x/i.png)", "markdown_image"},
+      {"x[^1]\n\n[^1]: A note.\n\n    <script>", "markdown_html"},
+      {"x[^1]\n\n[^1]: javascript:x", "markdown_link"},
+      {"<textarea>\n\n```\n</textarea><script>x</script>\n```", "markdown_html"},
+      {"<h2>a\n```\n<script>\n```", "markdown_html"},
+      {"<prefix>\n\n![i](u)", "markdown_image"},
+      {"https://h.example/`<img>`", "markdown_html"},
+      {"a\n    ```\n![i](u)", "markdown_image"},
+      {"<?https://u:p@h.example>", "markdown_link"},
+      {"`<img>\na|b`\n-|-", "markdown_html"},
+      {"See https://u:p@h.example/", "markdown_link"},
+      {"(www.u:*p*@h.example)", "markdown_link"}};
+  for (const auto& [text, code] : cases) EXPECT_EQ(Code(text), code) << text;
+}
+
+TEST(MarkdownSafety, ListsEachDistinctFaultOnce) {
+  std::vector<std::string> messages;
+  for (const MarkdownFault& fault : FindMarkdownFaults(
+           "Returns a List<Object>.\n\nPut it in a <form> tag, as <form style=a></form>.\n\n"
+           "<a href=\"https://x.y\" onclick=f>x</a>\n\n![a](1.png) ![b](2.png) [c](data:1) "
+           "[d](data:2)")) {
+    messages.push_back(fault.message);
+  }
+  EXPECT_THAT(messages,
+              ElementsAre(HasSubstr("<Object>"), HasSubstr("<form>"), HasSubstr("\"href\" of <a>"),
+                          HasSubstr("\"onclick\" of <a>"), HasSubstr("1.png"), HasSubstr("2.png"),
+                          HasSubstr("data:1"), HasSubstr("data:2")));
+}
+
 TEST(MarkdownSafety, AcceptsWhatOnlyLooksLikeIt) {
-  for (const char* text :
-       {"<formula> and <linker>", "<the one thing>", "    <script>", "\\<script>", "a<b, src=c",
-        "[a](https://h.example/@u?m=u@h)", "<u@h.example>", "[a](database:x)", "![no such ref]",
-        "~~~\n[a](javascript:x)\n~~~", "- [x] done", "[a]()"}) {
+  for (const char* text : {"<formula> and <linker>",
+                           "<the one thing>",
+                           "    <script>",
+                           "\\<script>",
+                           "a<b, src=c",
+                           "[a](https://h.example/@u?m=u@h)",
+                           "<u@h.example>",
+                           "[a](database:x)",
+                           "![no such ref]",
+                           "~~~\n[a](javascript:x)\n~~~",
+                           "- [x] done",
+                           "[a]()",
+                           "[https://h.example](mailto:u@h)",
+                           "`https://h.example/` `<img>`",
+                           "1. a\n    ```\n    <img>\n    ```",
+                           "`https://u:p@h.example`",
+                           "https://h.example/@u or u@h.example",
+                           "x[^1]\n\n[^1]: A `<script>`.",
+                           "| a | b |\n|---|---|\n| a | `<img>` |\n| `a\\|<img>` | c |",
+                           "```\na|b\n-|-\n<img>|c\n```"}) {
     EXPECT_EQ(Code(text), "") << text;
   }
 }
@@ -82,8 +138,12 @@ TEST(MarkdownSafety, AcceptsWhatOnlyLooksLikeIt) {
 TEST(MarkdownSafety, RefusesWhatWouldTakeQuadraticTime) {
   for (const std::string& text :
        {"[a]: b\n\n" + Repeat("![", 4000) + Repeat("]", 4000),
-        "> [a\n> b]: c\n\n" + Repeat("[`]`", 2000) + Repeat("]", 2000), Repeat("[](\n", 3000),
-        Repeat("- ", 5000) + "[", "[a]: " + Repeat("b", 6000) + "\n\n" + Repeat("[a] ", 1400),
+        "> [a\n> b]: c\n\n" + Repeat("[`]`", 2000) + Repeat("]", 2000), Repeat("]\n", 6000) + "[",
+        Repeat("- ", 3000) + "[" + Repeat("\n", 6000),
+        Repeat("+ ", 3000) + "[" + Repeat("\n", 6000),
+        Repeat("1. ", 2000) + "[" + Repeat("\n", 6000),
+        Repeat("1) ", 2000) + "[" + Repeat("\n", 6000),
+        "[a]: " + Repeat("b", 6000) + "\n\n" + Repeat("[a] ", 1400),
         Repeat("|[", 1500) + "\n" + Repeat("|---", 1500) + Repeat("\na", 2000)}) {
     EXPECT_EQ(Code(text), "markdown_too_complex") << text.substr(0, 20);
   }
@@ -93,6 +153,31 @@ TEST(MarkdownSafety, AcceptsLongOrdinaryText) {
   EXPECT_EQ(Code("```py\nif a in b[0]:\n" + Repeat("  a[f(i)] = 1\n", 700) + "```"), "");
   EXPECT_EQ(Code(Repeat("- [a link](https://h.example/) and [1]\n", 300) + "\n[1]: /x"), "");
   EXPECT_EQ(Code("```py\ndef f() -> list[int]:\n" + Repeat("  a[i] = b[j][k]\n", 700) + "```"), "");
+}
+
+TEST(MarkdownSafety, AcceptsOrdinaryLinesUpToTheLimit) {
+  for (const std::string_view line :
+       {"- [`fn`](https://h.example/fn)\n", "1. [Paper (2020)](https://h.example/)\n",
+        "- [`a[0]`](https://h.example/a/first)\n", "- [`Vec<T>`](#vec)\n", "- [a](#a)\n",
+        "[action(\"a\")]: handler,\n", "t[i<<1]=f(a[i]);\n", "\\e[1m[ok]\\e[0m built\n",
+        "| [`f`][1] | [0, 1) |\n", "        - [ ] a\n"}) {
+    const std::string lines = Repeat(line, static_cast<int>(11950 / line.size()));
+    for (const std::string& text : {lines + "\n[1]: https://h.example/", lines + "\n[^1]: A note.",
+                                    "```ts\n" + lines + "[key: string]: unknown;\n```"}) {
+      EXPECT_EQ(Code(text), "") << text.substr(0, 60);
+    }
+  }
+}
+
+TEST(MarkdownSafety, LeavesUnreadATextAtTwiceItsLimit) {
+  EXPECT_EQ(Faults(Prose("<img> " + Repeat("x", 13000))), "/text too_long, /text markdown_html");
+  EXPECT_EQ(Faults(Prose("<img> " + Repeat("x", 24000))), "/text too_long");
+}
+
+TEST(Escaping, AnAddressWithCredentialsDoesNotBecomeALink) {
+  EXPECT_EQ(sdk::Text("https://u:p@h.example www.u:p@h u@h.example https://h.example/@u"),
+            "https\\://u:p@h.example www\\.u:p@h u@h.example https://h.example/@u");
+  EXPECT_EQ(Code(sdk::Text("HTTP://WWW.u*@v@h")), "");
 }
 
 TEST(Escaping, TextStaysTextWhereverItIsPut) {
@@ -138,6 +223,24 @@ TEST(Render, ShowsAsCodeABlockThatWouldMakeAnotherUnsafe) {
             "![a][1]\n\n```markdown\n[1]: https://h.example/a.png\n```");
   EXPECT_THAT(Markdown(Prose("- a") + "," + Prose("    <script>")), HasSubstr("```markdown"));
   EXPECT_THAT(Markdown(Prose("<!-- a") + "," + Prose("b")), HasSubstr("```markdown"));
+}
+
+TEST(Render, KeepsEachBlocksLinkDefinitionsToItself) {
+  const std::string first = "A [1][^n].\n\n[1]: /a\n\n[^n]: a";
+  EXPECT_EQ(Markdown(Prose(first) + "," +
+                     Prose("B [1]: [b][1], [1][], [2][1], [1][2], [1](/c), `x[1]`[^N]\n\n"
+                           "[1]: /b\n[2]: /d\n\n[^n]: b") +
+                     "," + Prose("[1]\n\n> [1]: /e")),
+            first +
+                "\n\nB [1][1-2]: [b][1-2], [1][1-2], [2][1-2], [1][2], [1](/c), `x[1]`[^n-2]\n\n"
+                "[1-2]: /b\n[2]: /d\n\n[^n-2]: b\n\n[1][1-3]\n\n> [1-3]: /e");
+}
+
+TEST(Render, TakesATypeThatIsTurnedOff) {
+  const auto catalog =
+      Catalog::Load({.folders = {Staged("plugins")}, .disabled = {"link"}}).value();
+  EXPECT_EQ(Markdown(R"({"type":"link","url":"http://h/","text":"t"})", catalog->Current().get()),
+            "**Url**: [http://h/](http://h/)\n\n**Text**: t");
 }
 
 TEST(Render, IsSafeForAnyAcceptedResponse) {

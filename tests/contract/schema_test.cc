@@ -35,6 +35,10 @@ TEST(Schema, ThatIsNotFullyEnforcedDoesNotLoad) {
       {R"("a":{"type":"string","format":"email"})", "must be uri or markdown"},
       {R"j("a":{"type":"string","pattern":"(?=a)"})j", "is not an RE2 expression"},
       {R"("a":{"type":"string","enum":[1]})", "strings that are not blank"},
+      {R"("a":{"type":"string","enum":["ab"],"maxLength":1})",
+       "maxLength cannot stand beside enum"},
+      {R"("a":{"type":"string","pattern":"b","enum":["a"]})", "pattern cannot stand beside enum"},
+      {R"("a":{"type":"string","enum":["a"],"format":"uri"})", "format cannot stand beside enum"},
       {R"("a":{"type":"string","maxLength":"9"})", "must be a whole number"},
       {R"("a":{"type":"string","maxLength":1,"maxLength":2})", "appears twice"},
       {R"("a":{"type":"integer","minimum":2,"maximum":1})", "lower limit above"},
@@ -83,6 +87,44 @@ TEST(Schema, AloneGivesABlockItsMarkdown) {
             "## T\n\n**Due date**: \\<b>\n\n**Notes**\n\n```\n*a*\n````\n\n**Rows**\n\n"
             "| Ok | Url |\n| --- | --- |\n| yes |  |\n|  | [http://h/\\|](http://h/\\|) |\n\n"
             "**Grid**\n\n- **1**\n  - 1\n  - 2");
+}
+
+TEST(Schema, AloneKeepsTheLinesOfText) {
+  const auto note = Note(R"("text":{"type":"string"},
+      "rows":{"type":"array","items":{"type":"object","properties":{"v":{"type":"string"}}}})")
+                        .value();
+  EXPECT_EQ(Markdown(R"({"type":"note","text":"a\n# b\n\nc","rows":[{"v":"d\ne"}]})", note.get()),
+            "**Text**: a  \n\\# b\n\nc\n\n**Rows**\n\n- **1**\n  - **V**: d  \n    e");
+}
+
+TEST(StoredBlock, ImportsHoweverLargeOrIntricateItsMarkdownWouldBe) {
+  const auto note = Note(R"("text":{"type":"string","format":"markdown"},
+      "grid":{"type":"array","items":{"type":"array","items":{"type":"integer"}}})")
+                        .value();
+  for (const std::string& fields :
+       {R"("grid":[)" + Repeat("[" + Repeat("1", 150, ",") + "]", 150, ",") + "]",
+        R"("title":"[","text":)" + Quoted(Repeat("+ ", 4000) + Repeat("\n", 8000) + "a")}) {
+    const Verdict stored = Validate(*note, With(R"({"type":"note",)" + fields + "}")).value();
+    ASSERT_TRUE(stored.accepted());
+    const Verdict imported = note->ValidateArchived(stored.canonical, stored.block_texts).value();
+    ASSERT_TRUE(imported.accepted()) << RefusedResult(imported);
+    EXPECT_EQ(imported.block_texts.at(0).markdown, stored.block_texts.at(0).markdown);
+  }
+}
+
+TEST(StoredBlock, ImportsAndRendersAfterItsSchemaHasChanged) {
+  const Verdict stored =
+      Validate(*Note(R"("a":{"type":"string"})").value(), With(R"({"type":"note","a":"x"})"))
+          .value();
+  const auto later = Note(R"("b":{"type":"string"})").value();
+  EXPECT_EQ(later->ValidateArchived(stored.canonical, stored.block_texts)->canonical,
+            stored.canonical);
+  absl::StatusOr<std::string> rendered;
+  const auto keep = [&](absl::StatusOr<std::string> markdown) { rendered = std::move(markdown); };
+  later->Render(stored.canonical, stored.block_texts, keep);
+  EXPECT_EQ(rendered.value(), "S\n\nx\n");
+  later->Render(stored.canonical, {{0, "<script>"}}, keep);
+  EXPECT_TRUE(absl::IsInvalidArgument(rendered.status()));
 }
 
 TEST(PluginCheck, PassesEveryPluginOfTheRepository) {

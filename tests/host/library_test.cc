@@ -98,6 +98,14 @@ TEST_F(Loading, ALibraryThatFailsOrRendersUnsafeMarkdownIsUnavailable) {
   EXPECT_EQ(Markdown(kFake, contract.get()), "second x");
 }
 
+TEST_F(Loading, MarkdownThatIsOnlyTooComplexIsDerivedInstead) {
+  Install("second");
+  const auto contract = Load().value()->Current();
+  const std::string text = "]:" + Repeat("[", 4000) + Repeat("]", 4000);
+  EXPECT_EQ(Markdown(R"({"type":"fake","text":)" + Quoted(text) + "}", contract.get()),
+            "\\]:" + Repeat("\\[", 4000) + Repeat("\\]", 4000));
+}
+
 using Reload = Loading;
 
 TEST_F(Reload, LoadsARebuiltFileWhileTheOldSetKeepsItsOwn) {

@@ -24,8 +24,11 @@ while IFS= read -r line; do
     *'"quiet"'*) answer '"violations":[]' ;;
     *'"noisy"'*) head -c 1000000 /dev/zero >&2 && render "done" ;;
     *'"wait"'*) while [ ! -e go ]; do sleep 0.01; done && render "done" ;;
+    *'"slow"'*) sleep 0.15 && render "done" ;;
+    *'"linger"'*) lingers=1 && render "$$" ;;
     *'"pid"'*) render "$$" ;;
     *'\u2028'*) render "escaped" ;;
     *) render "fine" ;;
   esac
 done
+[ -z "$lingers" ] || sleep 600

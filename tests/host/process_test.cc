@@ -119,6 +119,23 @@ TEST_F(Process, ThatIsSlowDelaysOnlyItsOwnType) {
   EXPECT_TRUE(queued.get()->accepted());
 }
 
+TEST_F(Process, IsNotOverloadedByTheBlocksOfOneResponse) {
+  ASSERT_TRUE(Start(1s).ok());
+  EXPECT_EQ(Try(Repeat(Mood("slow"), 12, ",")), absl::OkStatus());
+}
+
+TEST_F(Process, ThatLingersDoesNotOutliveItsCatalog) {
+  ASSERT_TRUE(Start().ok());
+  const pid_t before_reload = std::stoi(Say("linger"));
+  ASSERT_TRUE(catalog_->Reload().ok());
+  const pid_t pid = std::stoi(Say("linger"));
+  const auto held = catalog_->Current();
+  catalog_.reset();
+  EXPECT_NE(kill(before_reload, 0), 0);
+  EXPECT_NE(kill(pid, 0), 0);
+  EXPECT_TRUE(absl::IsUnavailable(Validate(*held, With(Mood("calm"))).status()));
+}
+
 TEST_F(Process, ThatDiesWhileIdleIsRestartedUntilItStarts) {
   ASSERT_TRUE(Start().ok());
   const pid_t pid = std::stoi(Say("pid"));
@@ -174,7 +191,7 @@ TEST_F(Process, ThatCannotGreetDoesNotLoad) {
       {R"("sh","moody.sh","1","0.9")", R"(it is "moody 0.9", but its schema is for "moody 1")"}};
   for (const auto& [command, cause] : cases)
     EXPECT_THAT(Start(30s, command).ToString(), HasSubstr(cause));
-  EXPECT_THAT(Start(20ms, R"("sleep","600")").ToString(), HasSubstr("did not answer"));
+  EXPECT_THAT(Start(20ms, R"("sleep","600")").ToString(), HasSubstr("flush its output?"));
   folder_.Write("moody/broken", "");
   EXPECT_THAT(Start().ToString(), HasSubstr("a module is missing"));
 }

@@ -56,6 +56,18 @@ inline bool IsMarkup(std::string_view line, std::size_t i, std::size_t digits) {
   }
 }
 
+// Keeps the address that ends `out` from becoming a link, as an @ is about to give it credentials.
+inline void Unlink(std::string& out) {
+  const std::size_t start = out.find_last_of(" /?#@") + 1;
+  for (std::size_t i = out.size(); i-- > start + 1;) {
+    if (out[i] == '.' && (out[i - 1] | 32) == 'w') out.insert(i, 1, '\\');
+  }
+  if (std::string_view(out).substr(0, start).ends_with("://") && start > 3 &&
+      IsWord(out[start - 4])) {
+    out.insert(start - 3, 1, '\\');
+  }
+}
+
 }  // namespace internal
 
 // Text on one line, safe in a heading, a list item or a table cell.
@@ -66,6 +78,7 @@ inline std::string Text(std::string_view text) {
   std::string out;
   out.reserve(text.size());
   for (std::size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == '@') internal::Unlink(out);
     if (internal::IsMarkup(text, i, digits)) out += '\\';
     out += internal::IsBlank(text[i]) ? ' ' : text[i];
   }

@@ -1,0 +1,30 @@
+// What makes Markdown safe to show.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace present::contract {
+
+// The code for text that would cost too much to check. It need not be unsafe.
+inline constexpr std::string_view kTooComplex = "markdown_too_complex";
+
+struct MarkdownFault {
+  bool operator==(const MarkdownFault&) const = default;
+
+  std::string_view code;
+  std::string message;
+};
+
+// Each distinct image, element, attribute and link that `text` may not hold, up to what a refusal
+// lists.
+std::vector<MarkdownFault> FindMarkdownFaults(std::string_view text);
+
+// Whether a document is safe, and leaves nothing open that would swallow what follows.
+bool IsSealed(std::string_view document);
+
+// The pieces of `text` that are in code spans and code blocks, in order.
+std::vector<std::string_view> FindCode(std::string_view text);
+
+}  // namespace present::contract
