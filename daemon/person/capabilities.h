@@ -15,7 +15,7 @@ inline constexpr char kPresentResponse[] = "PresentResponse";
 // NOT_FOUND for a name that is no capability.
 absl::Status RequireCapability(std::string_view name);
 
-// PresentResponse's short description, if a word of `query` is in it or there is no word.
+// PresentResponse's short description, if `query` has one of its keywords or has no word.
 std::optional<std::string> Discover(const contract::Contract& contract, std::string_view query);
 
 }  // namespace present::person

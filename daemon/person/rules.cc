@@ -39,6 +39,8 @@ absl::StatusOr<Result> Lease(run::Step& step, EpisodeStart& start) {
   } else if (input != step.state().input && input != WordsOf("")) {
     step.Append(run::TextEntry(v1::KIND_USER_TEXT, std::move(start.input_text)));
     step.state().input = input;
+    // A new question may rightly get the answer that the last one got.
+    step.state().latest_response = step.state().final_summary = {};
   }
   step.state().lease_token = start.fresh_token;
   step.state().keep_for = start.lease_duration;

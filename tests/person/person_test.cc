@@ -82,13 +82,30 @@ TEST_F(PersonTest, AFreshStartKeepsNewInputAndDoesNotRepeatOld) {
   EXPECT_THAT(Texts("persons/p"), ElementsAre("Plan the day", "And the week"));
 }
 
+TEST_F(PersonTest, AnAnswerToNewInputIsShownEvenIfItRepeatsTheLast) {
+  const auto present = [&](const std::string& lease, const char* id) {
+    Do(&Persons::CallCapability,
+       "{} capability: 'PresentResponse' call_id: '{}' arguments_json: {}", lease, id,
+       Quote(Answer("Yes.")));
+  };
+  Do(&Persons::PrepareCapability, "{} capability: 'PresentResponse'", lease_);
+  present(lease_, "1");
+  present(Lease("persons/p/episodes/e", "input_text: 'Monday?'"), "2");
+  Do(&Persons::Propose, "{} {} reply: 'Yes.'",
+     Lease("persons/p/episodes/e", "input_text: 'Friday?'"), commit_);
+  EXPECT_THAT(Texts("persons/p"), ElementsAre("Plan the day", "Yes.", "Monday?", "Yes.", "Friday?",
+                                              "Yes.", "The episode completed."));
+}
+
 TEST_F(PersonTest, DiscoveryIsShortAndPreparationGivesTheContract) {
-  for (const char* query : {"", "present", "Show some CHARTS", "a table, please"}) {
+  for (const char* query : {"", "present", "Show some CHARTS", "a table, please", "graph",
+                            "present_response", "PresentResponse", "card"}) {
     const auto found = Do(&Persons::SearchCapabilities, "query: '{}'", query);
     ASSERT_EQ(found.capabilities_size(), 1) << query;
     EXPECT_LT(found.capabilities(0).description().size(), 300);
   }
-  EXPECT_EQ(Do(&Persons::SearchCapabilities, "query: 'email'").capabilities_size(), 0);
+  EXPECT_EQ(Do(&Persons::SearchCapabilities, "query: 'send an email as text'").capabilities_size(),
+            0);
   EXPECT_THAT(Try(&Persons::PrepareCapability, "{} capability: 'Email'", lease_), Fails(kNotFound));
   EXPECT_THAT(
       Do(&Persons::PrepareCapability, "{} capability: 'PresentResponse'", lease_).schema_json(),
