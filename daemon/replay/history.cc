@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "daemon/json/text.h"
+#include "daemon/replay/budget.h"
 #include "daemon/replay/service.h"
 #include "daemon/run/entries.h"
 #include "daemon/run/state.h"
@@ -19,17 +20,20 @@ constexpr int kMaxMessages = 4000;
 // What is known of the runs that a backward scan has reached.
 class Runs {
  public:
-  Runs(store::Snapshot& snapshot, const Scope& scope) : snapshot_(snapshot), log_(scope.log.id) {
+  Runs(store::Snapshot& snapshot, const Scope& scope) : log_(scope.log.id) {
+    // Open runs can move out of a later read's way, so they are noted now.
+    snapshot.ScanRunsByActivity(log_, store::kEnd, true,
+                                [this](const store::Run& run) { return Note(run); });
     // A run that is asked for by name is given even if it was replaced.
     if (scope.run) runs_[scope.run->first] = {run::StatusOf(*scope.run), false};
   }
 
   // Nothing if the run that starts at `first` was replaced.
-  std::optional<v1::RunStatus> StatusOf(std::int64_t first) {
+  std::optional<v1::RunStatus> StatusOf(store::Snapshot& snapshot, std::int64_t first) {
     Known& known = runs_[first];
     if (!known.replaced) {
       // Only a later run can replace it, and any such run has its latest entry later too.
-      LoadDownTo(first);
+      LoadDownTo(snapshot, first);
       known.replaced = std::any_of(replacements_.rbegin(), replacements_.rend(), [&](auto range) {
         return range.first <= first && first < range.second;
       });
@@ -43,26 +47,89 @@ class Runs {
     std::optional<bool> replaced;
   };
 
-  void LoadDownTo(std::int64_t sequence) {
+  bool Note(const store::Run& run) {
+    runs_[run.first].status = run::StatusOf(run);
+    const std::int64_t from = run::Stored<run::State>(run.state).replaces_from;
+    if (from != 0) replacements_.emplace_back(from, run.first);
+    return true;
+  }
+
+  void LoadDownTo(store::Snapshot& snapshot, std::int64_t sequence) {
     if (sequence >= loaded_from_) return;
-    snapshot_.ScanRunsByActivity(log_, loaded_from_, false, [&](const store::Run& run) {
-      if (run.last < sequence) return false;
-      runs_[run.first].status = run::StatusOf(run);
-      const std::int64_t from = run::Stored<run::State>(run.state).replaces_from;
-      if (from != 0) replacements_.emplace_back(from, run.first);
-      return true;
+    snapshot.ScanRunsByActivity(log_, loaded_from_, false, [&](const store::Run& run) {
+      return run.last >= sequence && Note(run);
     });
     loaded_from_ = sequence;
   }
 
-  store::Snapshot& snapshot_;
   store::LogId log_;
   std::int64_t loaded_from_ = store::kEnd;
   std::unordered_map<std::int64_t, Known> runs_;
   std::vector<std::pair<std::int64_t, std::int64_t>> replacements_;
 };
 
-struct History {
+// Goes back through a log in as many bounded reads as it takes: entries that it leaves out use none
+// of the caller's budget.
+class History : public std::enable_shared_from_this<History> {
+ public:
+  History(run::Name parent, int max_bytes, bool include_data)
+      : parent_(std::move(parent)), left_(max_bytes), include_data_(include_data) {}
+
+  void Read(store::Store& store, run::Done<v1::GetHistoryResponse> done) {
+    store.Read([this](store::Snapshot& snapshot) { return Scan(snapshot); },
+               [self = shared_from_this(), &store, done = std::move(done)](absl::Status status) {
+                 if (!status.ok()) return done(std::move(status));
+                 if (self->has_more_) return self->Read(store, done);
+                 auto& messages = *self->reply_.mutable_messages();
+                 std::reverse(messages.pointer_begin(), messages.pointer_end());
+                 done(std::move(self->reply_));
+               });
+  }
+
+ private:
+  absl::Status Scan(store::Snapshot& snapshot) {
+    if (!runs_) {
+      const absl::StatusOr<Scope> scope = Scope::Find(snapshot, parent_);
+      if (!scope.ok()) return scope.status();
+      runs_.emplace(snapshot, *scope);
+      range_ = scope->Range();
+      range_.newest_first = true;
+      range_.main_only = range_.text_only = !include_data_;
+    } else if (const auto log = snapshot.FindLog(parent_.log); !log || log->id != range_.log) {
+      return parent_.NotFound();
+    }
+    ReadBudget budget;
+    has_more_ = false;
+    snapshot.ScanEntries(store::Range(range_), [&](const store::Entry& entry) {
+      range_.before = entry.sequence;
+      const std::optional<v1::RunStatus> status = runs_->StatusOf(snapshot, entry.run_first);
+      if (status && !Add(entry, *status)) return false;
+      has_more_ = !budget.Spend(entry);
+      return !has_more_;
+    });
+    return absl::OkStatus();
+  }
+
+  // False once the reply is full.
+  bool Add(const store::Entry& entry, v1::RunStatus status) {
+    const std::string_view role = RoleOf(entry, status);
+    if (role.empty()) return true;
+    const std::string_view data = entry.kind == v1::KIND_DATA ? entry.json : std::string_view();
+    const std::size_t size = entry.text.size() + data.size();
+    reply_.set_truncated(size > left_ || reply_.messages_size() == kMaxMessages);
+    if (reply_.truncated() && !reply_.messages().empty()) return false;
+    v1::HistoryMessage& message = *reply_.add_messages();
+    message.set_role(std::string(role));
+    message.set_text(std::string(json::Tail(entry.text, left_)));
+    message.set_run(parent_.WithRun(entry.run));
+    message.set_sequence(entry.sequence);
+    message.set_run_status(status);
+    if (reply_.truncated()) return false;
+    message.set_data_json(std::string(data));
+    left_ -= size;
+    return true;
+  }
+
   // Empty for an entry that is no part of the conversation.
   std::string_view RoleOf(const store::Entry& entry, v1::RunStatus status) const {
     switch (entry.kind) {
@@ -76,47 +143,19 @@ struct History {
       case v1::KIND_RUN_ENDED:
         return status == v1::RUN_STATUS_COMPLETED ? "" : "system";
       case v1::KIND_DATA:
-        return include_data ? "engine" : "";
+        return include_data_ ? "engine" : "";
       default:
         return "";
     }
   }
 
-  absl::Status operator()(store::Snapshot& snapshot, v1::GetHistoryResponse& reply) const {
-    const absl::StatusOr<Scope> scope = Scope::Find(snapshot, parent);
-    if (!scope.ok()) return scope.status();
-    store::Range range = scope->Range();
-    range.newest_first = true;
-    range.main_only = range.text_only = !include_data;
-    Runs runs(snapshot, *scope);
-    std::size_t left = max_bytes;
-    snapshot.ScanEntries(range, [&](const store::Entry& entry) {
-      const std::optional<v1::RunStatus> status = runs.StatusOf(entry.run_first);
-      const std::string_view role = status ? RoleOf(entry, *status) : "";
-      if (role.empty()) return true;
-      const std::string_view data = entry.kind == v1::KIND_DATA ? entry.json : std::string_view();
-      const std::size_t size = entry.text.size() + data.size();
-      reply.set_truncated(size > left || reply.messages_size() == kMaxMessages);
-      if (reply.truncated() && !reply.messages().empty()) return false;
-      v1::HistoryMessage& message = *reply.add_messages();
-      message.set_role(std::string(role));
-      message.set_text(std::string(json::Tail(entry.text, left)));
-      message.set_run(parent.WithRun(entry.run));
-      message.set_sequence(entry.sequence);
-      message.set_run_status(*status);
-      if (reply.truncated()) return false;
-      message.set_data_json(std::string(data));
-      left -= size;
-      return true;
-    });
-    std::reverse(reply.mutable_messages()->pointer_begin(),
-                 reply.mutable_messages()->pointer_end());
-    return absl::OkStatus();
-  }
-
-  run::Name parent;
-  int max_bytes;
-  bool include_data;
+  const run::Name parent_;
+  std::size_t left_;
+  const bool include_data_;
+  std::optional<Runs> runs_;
+  store::Range range_;
+  bool has_more_ = false;
+  v1::GetHistoryResponse reply_;
 };
 
 }  // namespace
@@ -124,13 +163,13 @@ struct History {
 void Service::GetHistory(const v1::GetHistoryRequest& request,
                          run::Done<v1::GetHistoryResponse> done) {
   run::Arguments arguments;
-  const History history{
-      arguments.Parent(request.parent()),
-      request.max_bytes() == 0 ? kDefaultBytes : std::min(request.max_bytes(), kMaxBytes),
-      request.include_data()};
+  const run::Name parent = arguments.Parent(request.parent());
   arguments.Require(request.max_bytes() >= 0, "max_bytes", "must not be negative");
   if (!arguments.ok()) return done(arguments.status());
-  run::Answer(stores_.Of(history.parent), std::move(done), history);
+  const int bytes =
+      request.max_bytes() == 0 ? kDefaultBytes : std::min(request.max_bytes(), kMaxBytes);
+  std::make_shared<History>(parent, bytes, request.include_data())
+      ->Read(stores_.Of(parent), std::move(done));
 }
 
 }  // namespace present::replay

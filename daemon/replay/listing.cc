@@ -10,7 +10,11 @@ namespace {
 struct Listing {
   absl::Status operator()(store::Snapshot& snapshot, v1::ListEntriesResponse& reply) const {
     const absl::StatusOr<Scope> scope = Scope::Find(snapshot, view.parent);
-    if (!scope.ok()) return scope.status();
+    if (!scope.ok()) {
+      if (!after.checksum && !page.resume()) return scope.status();
+      return absl::OutOfRangeError(view.parent.ToString() +
+                                   " does not exist, so there is nothing to resume");
+    }
     store::Range range = scope->Range();
     range.newest_first = newest_first;
     Position from = after;

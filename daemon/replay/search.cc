@@ -6,16 +6,12 @@
 #include <vector>
 
 #include "daemon/json/text.h"
+#include "daemon/replay/budget.h"
 #include "daemon/replay/service.h"
 #include "daemon/run/paging.h"
 
 namespace present::replay {
 namespace {
-
-// A page's work in one store, counting each entry's text and a fixed cost for reaching it: about
-// 30,000 short entries, in some tens of milliseconds.
-constexpr std::int64_t kBudget = 16 << 20;
-constexpr std::int64_t kEntryCost = 512;
 
 RE2::Options LiteralInAnyCase() {
   RE2::Options options;
@@ -71,10 +67,6 @@ class Query {
   run::Page page_;
 };
 
-std::int64_t Cost(const store::Entry& entry) {
-  return kEntryCost + std::ssize(entry.text) + std::ssize(entry.titles);
-}
-
 absl::Status SearchParent(store::Snapshot& snapshot, const run::Name& parent, const Query& query,
                           v1::SearchResponse& reply) {
   const absl::StatusOr<Scope> scope = Scope::Find(snapshot, parent);
@@ -88,15 +80,16 @@ absl::Status SearchParent(store::Snapshot& snapshot, const run::Name& parent, co
     if (absl::Status status = position.Check(snapshot, scope->log); !status.ok()) return status;
     range.before = position.sequence;
   }
-  std::int64_t spent = 0;
+  ReadBudget budget;
+  bool may_go_on = true;
   snapshot.ScanEntries(range, [&](const store::Entry& entry) {
     std::optional<v1::Hit> hit = query.Match(*parent.family, scope->log, entry);
-    if (spent > kBudget || (hit && reply.hits_size() == query.page().size())) {
+    if (!may_go_on || (hit && reply.hits_size() == query.page().size())) {
       reply.set_next_page_token(query.page().Token(last));
       return false;
     }
     if (hit) *reply.add_hits() = *std::move(hit);
-    spent += Cost(entry);
+    may_go_on = budget.Spend(entry);
     last = {entry.sequence, static_cast<std::int64_t>(entry.checksum)};
     return true;
   });
@@ -115,7 +108,7 @@ class SearchOfAll {
       const auto [time, resume_rank, id, unused] = *resume;
       before = {time, rank == resume_rank ? id : rank < resume_rank ? store::kEnd : 0};
     }
-    std::int64_t spent = 0;
+    ReadBudget budget;
     int hits = 0;
     snapshot.ScanAllText(
         before, [&](const store::Log& log, const store::Entry& entry, const store::Place& place) {
@@ -125,8 +118,7 @@ class SearchOfAll {
             hits_.emplace_back(key, *std::move(hit));
             ++hits;
           }
-          spent += Cost(entry);
-          if (spent <= kBudget && hits <= query_->page().size()) return true;
+          if (budget.Spend(entry) && hits <= query_->page().size()) return true;
           reached_ = key;
           return false;
         });

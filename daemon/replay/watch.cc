@@ -37,11 +37,18 @@ class Follower {
       return absl::OkStatus();
     }
     // Once the log is known, only trimming can make the position bad.
-    if (std::exchange(log_id_, log->id) == 0 || position_.sequence < log->trimmed) {
+    const bool is_first = std::exchange(log_id_, log->id) == 0;
+    if (is_first || position_.sequence < log->trimmed) {
       if (absl::Status status = position_.Check(snapshot, *log); !status.ok()) return status;
     }
     Scope scope{*log};
     if (!parent().run.empty()) scope.run = snapshot.FindRun(log->id, parent().run);
+    // A cursor of this run that lies in trimmed history, or a run that was here before.
+    if (!parent().run.empty() && !scope.run &&
+        (saw_run_ || (is_first && position_.sequence != 0 && position_.sequence == log->trimmed))) {
+      return absl::OutOfRangeError(parent().ToString() + " was trimmed");
+    }
+    saw_run_ = scope.run.has_value();
     if (parent().run.empty() || scope.run) {
       store::Range range = scope.Range();
       range.after = std::max(range.after, position_.sequence);
@@ -68,6 +75,7 @@ class Follower {
   const View view_;
   Position position_;
   store::LogId log_id_ = 0;
+  bool saw_run_ = false;
   bool behind_ = false;
   bool finished_ = false;
 };

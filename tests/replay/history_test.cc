@@ -53,6 +53,15 @@ TEST_F(HistoryTest, TheBudgetCutsFromTheOldestEnd) {
   EXPECT_THAT(History("max_bytes: 7"), ElementsAre("…", "assistant: 天气"));
 }
 
+TEST_F(HistoryTest, ReachesPastMoreLeftOutEntriesThanOneReadCovers) {
+  Exchange("sessions/s/turns/1", "hello", "hi");
+  for (int i = 0; i < 40; ++i) {
+    Exchange(fmt::format("sessions/s/turns/long{}", i), "q", std::string(1 << 20, 'x'));
+  }
+  Replace("again", "long0");
+  EXPECT_THAT(History(), ElementsAre("user: hello", "assistant: hi", "user: again"));
+}
+
 TEST_F(HistoryTest, LeavesOutAReplacedTurnAndThoseBetween) {
   Exchange("sessions/s/turns/kept", "kept", "a");
   Exchange("sessions/s/turns/edited", "edited", "b");

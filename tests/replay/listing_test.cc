@@ -66,8 +66,10 @@ TEST_F(ListingTest, APositionThatWouldSkipSomethingIsOutOfRange) {
   EXPECT_EQ(List(After(entries[2])).value().entries(0).sequence(), 4);
   EXPECT_EQ(List("").value().entries(0).sequence(), 4);
 
-  // The same name, with the same content, at another time.
   Do(&Sessions::DeleteSession, "name: 'sessions/s'");
+  EXPECT_THAT(List(""), Fails(kNotFound));
+  EXPECT_THAT(List(After(entries[4])), Fails(kOutOfRange));
+  // The same name, with the same content, at another time.
   Exchange("sessions/s/turns/old", "q", "a");
   EXPECT_THAT(List(After(entries[1])), Fails(kOutOfRange));
   EXPECT_THAT(List(token), Fails(kOutOfRange));

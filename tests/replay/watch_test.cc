@@ -95,6 +95,8 @@ TEST_F(WatchTest, TrimmingPastASlowWatcherIsOutOfRange) {
   Advance(10 * kSecond);
   Trim(run::kSessions, kSecond);
   EXPECT_THAT(Next(), Fails(kOutOfRange));
+  Start("parent: 'sessions/s/turns/t' after_sequence: 2");
+  EXPECT_THAT(Next(), Fails(kOutOfRange));
 }
 
 }  // namespace
