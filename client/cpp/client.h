@@ -81,8 +81,7 @@ class Client {
                       const std::function<absl::Status(const v1::ExportResponse&)>& on_piece) const;
 
   // Imports the pieces that `next_piece` gives, up to an empty one. Each must be whole UTF-8
-  // characters and well under 8 MiB. Its error cancels the import, though one whose last line has
-  // been sent may still land, whole. `name` may be empty.
+  // characters and well under 8 MiB. Its error cancels the import. `name` may be empty.
   absl::StatusOr<v1::ImportResponse> Import(
       const std::string& name,
       const std::function<absl::StatusOr<std::string>()>& next_piece) const;

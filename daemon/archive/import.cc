@@ -16,9 +16,8 @@ constexpr std::size_t kMaxLine = 16 << 20;
 class Importer final : public run::Sink<v1::ImportRequest, v1::ImportResponse>,
                        public std::enable_shared_from_this<Importer> {
  public:
-  Importer(run::Stores stores, std::shared_ptr<const contract::Contract> contract,
-           store::Workers& workers)
-      : stores_(stores), workers_(workers), reader_(std::move(contract)) {}
+  Importer(run::Stores stores, Reader reader, store::Workers& workers)
+      : stores_(stores), workers_(workers), reader_(std::move(reader)) {}
 
   ~Importer() override {
     if (staged_ != 0) store().Discard(staged_);
@@ -121,7 +120,7 @@ class Importer final : public run::Sink<v1::ImportRequest, v1::ImportResponse>,
 }  // namespace
 
 std::shared_ptr<run::Sink<v1::ImportRequest, v1::ImportResponse>> Service::Import() {
-  return std::make_shared<Importer>(stores_, catalog_.Current(), workers_);
+  return std::make_shared<Importer>(stores_, Reader(catalog_.Current(), clock_()), workers_);
 }
 
 }  // namespace present::archive

@@ -19,6 +19,7 @@ struct LogLine {
   int format = 0;
   std::string name;
   std::string title;
+  std::int64_t title_sequence = 0;
   absl::Time create_time;
   absl::Time update_time;
   std::int64_t trimmed = 0;
@@ -31,6 +32,7 @@ struct LogLine {
     field("format", self.format);
     field("name", self.name);
     field("title", self.title);
+    field("title_sequence", self.title_sequence);
     field("create_time", self.create_time);
     field("update_time", self.update_time);
     field("trimmed", self.trimmed);

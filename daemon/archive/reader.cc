@@ -9,6 +9,8 @@
 namespace present::archive {
 namespace {
 
+constexpr char kInTheFuture[] = "is more than a day ahead of this machine's clock";
+
 template <class... Argument>
 absl::Status Fault(fmt::format_string<Argument...> format, Argument&&... arguments) {
   return absl::InvalidArgumentError(fmt::format(format, std::forward<Argument>(arguments)...));
@@ -60,9 +62,13 @@ absl::Status Reader::Add(LogLine& line) {
   arguments.Require(is_person || line.state_json.empty(), "state_json", "is only for a Person");
   arguments.Require(line.state_json.empty() == (line.state_version == 0), "state_version",
                     "and state_json go together");
+  arguments.Require(line.create_time != absl::UnixEpoch(), "create_time", "is required");
+  arguments.Require(line.create_time <= horizon_, "create_time", kInTheFuture);
+  arguments.Require(line.update_time <= horizon_, "update_time", kInTheFuture);
   if (!line.state_json.empty()) arguments.Json("state_json", line.state_json);
   name_ = name;
   log_ = {.title = std::move(line.title),
+          .title_sequence = line.title_sequence,
           .head = line.trimmed,
           .trimmed = line.trimmed,
           .trimmed_checksum = line.trimmed_checksum,
@@ -83,6 +89,7 @@ absl::Status Reader::Add(EntryLine& line) {
   if (time == 0 || time < latest_time_) {
     return Fault("time is required, and must not be before that of the previous entry");
   }
+  if (line.time > horizon_) return Fault("time {}", kInTheFuture);
   if (!run::IsId(line.run)) return Fault("run must be {}", run::kIdRule);
   const auto [at, is_new] = runs_.try_emplace(line.run, Run{{.name = line.run}});
   Run& run = at->second;
@@ -97,7 +104,7 @@ absl::Status Reader::Add(EntryLine& line) {
   // Content takes what the kind has, so anything left would be lost.
   if (!line.text.empty() || !line.replaces.empty() || !line.outcome.empty() ||
       !line.reason.empty() || !line.response.text.empty() || !line.block_markdown.empty() ||
-      !line.data_json.empty()) {
+      !line.data_json.empty() || (line.full_view_only && entry->main)) {
     return Fault("it has a field that an entry of the kind {} does not", line.kind);
   }
   run::Place(*entry, run.stored, ++log_.head, time);
@@ -162,6 +169,11 @@ absl::Status Reader::Add(RunLine& line) {
   run.stored.deadline = is_open ? absl::ToUnixMicros(line.expire_time) : 0;
   if (is_open && name_->family == &run::kPersons && run.stored.deadline == 0) {
     return Fault("the episode {} is open, so it needs an expire_time", line.run);
+  }
+  const store::Micros longest = name_->family->longest_life;
+  if (line.state.keep_for > longest || line.expire_time > horizon_ + absl::Microseconds(longest)) {
+    return Fault("keep_for_micros and expire_time may reach at most {} s ahead",
+                 longest / store::kSecond);
   }
   if (!line.state.worker.empty() && !run::IsCallId(line.state.worker)) {
     return Fault("worker must be 1-256 printable ASCII characters");

@@ -18,8 +18,8 @@ namespace present::archive {
 // An error is INVALID_ARGUMENT and ends the reading.
 class Reader {
  public:
-  explicit Reader(std::shared_ptr<const contract::Contract> contract)
-      : contract_(std::move(contract)) {}
+  Reader(std::shared_ptr<const contract::Contract> contract, store::Micros now)
+      : contract_(std::move(contract)), horizon_(absl::FromUnixMicros(now) + absl::Hours(24)) {}
 
   // Takes a line that is not blank.
   absl::Status Read(std::string_view line);
@@ -54,6 +54,8 @@ class Reader {
   absl::StatusOr<store::Entry> Response(EntryLine& line);
 
   std::shared_ptr<const contract::Contract> contract_;
+  // Later entries would take on a time past this, and retention would never reach them.
+  absl::Time horizon_;
   std::optional<run::Name> name_;
   store::Log log_;
   std::string state_;

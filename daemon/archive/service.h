@@ -14,8 +14,9 @@ namespace present::archive {
 class Service {
  public:
   // Imports are validated on `workers`.
-  Service(run::Stores stores, const contract::Catalog& catalog, store::Workers& workers)
-      : stores_(stores), catalog_(catalog), workers_(workers) {}
+  Service(run::Stores stores, const contract::Catalog& catalog, store::Workers& workers,
+          store::Clock clock)
+      : stores_(stores), catalog_(catalog), workers_(workers), clock_(std::move(clock)) {}
 
   absl::StatusOr<std::shared_ptr<run::Source<v1::ExportResponse>>> Export(
       const v1::ExportRequest& request);
@@ -25,6 +26,7 @@ class Service {
   run::Stores stores_;
   const contract::Catalog& catalog_;
   store::Workers& workers_;
+  store::Clock clock_;
 };
 
 }  // namespace present::archive

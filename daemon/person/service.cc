@@ -20,7 +20,7 @@ template <class Request>
 store::Micros LeaseDuration(run::Arguments& arguments, const Request& request,
                             store::Micros by_default) {
   if (!request.has_lease_duration()) return by_default;
-  return arguments.Duration("lease_duration", request.lease_duration(), 3600 * store::kSecond);
+  return arguments.Duration("lease_duration", request.lease_duration(), kPersons.longest_life);
 }
 
 // The same bytes whatever order its maps are in.

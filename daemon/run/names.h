@@ -6,21 +6,26 @@
 #include <string_view>
 
 #include "absl/status/status.h"
+#include "daemon/store/records.h"
 
 namespace present::run {
 
-// The words of one kind of log.
+// What sets the two kinds of log apart, besides their rules.
 struct Family {
   std::string_view logs;
   std::string_view runs;
   std::string_view run_noun;
   // Why a run that passed its deadline was interrupted.
   std::string_view lapse;
+  // The furthest ahead that a run's deadline may be set.
+  store::Micros longest_life;
 };
 
 inline constexpr Family kSessions{"sessions", "turns", "turn",
-                                  "its engine was silent for longer than abandon_after"};
-inline constexpr Family kPersons{"persons", "episodes", "episode", "its lease lapsed"};
+                                  "its engine was silent for longer than abandon_after",
+                                  30 * 24 * 3600 * store::kSecond};
+inline constexpr Family kPersons{"persons", "episodes", "episode", "its lease lapsed",
+                                 3600 * store::kSecond};
 
 // A log, or a run in it.
 struct Name {

@@ -226,6 +226,11 @@ class SinkCall final : public Call {
         host_.queue->Post([this, status] { Continue(status); });
       });
     }
+    // The requests also end when the call is cancelled, but then nothing can be sent either.
+    reader_.SendInitialMetadata(&confirmed_);
+  };
+  Tag confirmed_ = [this](bool ok) {
+    if (!ok) return Reply(reader_, absl::CancelledError());
     sink_->Finish([this](absl::StatusOr<std::string> reply) {
       host_.queue->Post([this, reply] { Reply(reader_, reply); });
     });

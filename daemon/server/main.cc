@@ -117,7 +117,7 @@ absl::Status Serve(const Flags& flags) {
                     {stores.sessions, **catalog},
                     {stores.persons, **catalog},
                     replay::Service(stores),
-                    {stores, **catalog, workers},
+                    {stores, **catalog, workers, Now},
                     Health(stores),
                     workers};
 

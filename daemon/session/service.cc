@@ -9,8 +9,6 @@ namespace {
 using run::Done;
 using run::kSessions;
 
-constexpr store::Micros kMaxAbandonAfter = 30 * 24 * 3600 * store::kSecond;
-
 void Describe(const store::Log& log, v1::Session& out) {
   run::Describe(kSessions, log, out);
   out.set_title(log.title);
@@ -48,7 +46,7 @@ void Service::StartTurn(const v1::StartTurnRequest& request, Done<v1::StartTurnR
   }
   if (request.has_abandon_after()) {
     start.abandon_after =
-        arguments.Duration("abandon_after", request.abandon_after(), kMaxAbandonAfter);
+        arguments.Duration("abandon_after", request.abandon_after(), kSessions.longest_life);
   }
   if (!arguments.ok()) return done(arguments.status());
   const run::Call call = start.call();

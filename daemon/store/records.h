@@ -24,6 +24,8 @@ struct Log {
   LogId id = 0;
   std::string name;
   std::string title;
+  // The entry that the title was taken from, and is trimmed with. 0 if it was chosen.
+  std::int64_t title_sequence = 0;
   // The latest sequence.
   std::int64_t head = 0;
   // Entries up to this sequence are gone. A cursor may still point at the last of them.

@@ -14,8 +14,9 @@ constexpr char kTables[] = R"(
   -- A log has no name while it is imported and while it is purged.
   CREATE TABLE logs(
     id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT UNIQUE, title TEXT NOT NULL DEFAULT '',
-    create_time INTEGER NOT NULL DEFAULT 0, state_version INTEGER NOT NULL DEFAULT 0,
-    trimmed INTEGER NOT NULL DEFAULT 0, trimmed_checksum INTEGER NOT NULL DEFAULT 0);
+    title_sequence INTEGER NOT NULL DEFAULT 0, create_time INTEGER NOT NULL DEFAULT 0,
+    state_version INTEGER NOT NULL DEFAULT 0, trimmed INTEGER NOT NULL DEFAULT 0,
+    trimmed_checksum INTEGER NOT NULL DEFAULT 0);
 
   -- One row for each named log. `run` is the `first` of the run that wrote last, or 0. That run's
   -- `last` and `update_time` are `head` and `time`: its own row catches up when another run writes.
@@ -72,8 +73,8 @@ absl::Status PrepareForWriting(Connection& db) {
   }
   db.Script(fmt::format(
       "PRAGMA page_size = {}; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
-      "PRAGMA secure_delete = ON; PRAGMA max_page_count = {}; PRAGMA cache_size = -16384;"
-      "PRAGMA temp_store = MEMORY;",
+      "PRAGMA secure_delete = ON; PRAGMA max_page_count = {}; PRAGMA cache_size = -4096;"
+      "PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 134217728;",
       kPageSize, kMaxPages));
   if (is_new) {
     db.Script(fmt::format("BEGIN; {} PRAGMA application_id = {}; PRAGMA user_version = {};",

@@ -3,11 +3,12 @@
 namespace present::store {
 namespace {
 
-#define LOG_COLUMNS \
-  "id, logs.name, title, head, trimmed, trimmed_checksum, state_version, create_time, time "
+#define LOG_COLUMNS                                                                       \
+  "id, logs.name, title, title_sequence, head, trimmed, trimmed_checksum, state_version," \
+  " create_time, time "
 void Read(Rows& rows, Log& log) {
-  rows.Read(log.id, log.name, log.title, log.head, log.trimmed, log.trimmed_checksum,
-            log.state_version, log.create_time, log.update_time);
+  rows.Read(log.id, log.name, log.title, log.title_sequence, log.head, log.trimmed,
+            log.trimmed_checksum, log.state_version, log.create_time, log.update_time);
 }
 
 // These need the log's row of `heads`, which also keeps unnamed logs out.

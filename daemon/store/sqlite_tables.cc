@@ -76,7 +76,10 @@ void Save(Connection& db, const Target& target, const Loaded& loaded, const Chan
            last.run_first, log);
   }
   if (change.receipt) Insert(db, log, *change.receipt);
-  if (change.title) db.Run("UPDATE logs SET title = ? WHERE id = ?", *change.title, log);
+  if (change.title) {
+    db.Run("UPDATE logs SET title = ?, title_sequence = ? WHERE id = ?", *change.title,
+           change.entries.empty() ? 0 : change.entries[0].sequence, log);
+  }
   if (change.state) {
     db.Run("REPLACE INTO states VALUES(?, ?)", log, *change.state);
     db.Run("UPDATE logs SET state_version = state_version + 1 WHERE id = ?", log);
@@ -87,7 +90,7 @@ void Trim(Connection& db, LogId log, std::int64_t through) {
   db.Run(
       "UPDATE logs SET trimmed = ?2, trimmed_checksum = (SELECT checksum FROM entries WHERE id ="
       "   (SELECT entry FROM keys WHERE log = ?1 AND space IN (0, 1) AND number = ?2)),"
-      " title = iif(?2 = (SELECT head FROM heads WHERE log = ?1), '', title)"
+      " title = iif(title_sequence BETWEEN 1 AND ?2, '', title)"
       " WHERE id = ?1 AND name NOT NULL AND trimmed < ?2",
       log, through);
   if (db.changes() == 0) return;
@@ -110,9 +113,9 @@ bool Name(Connection& db, const Log& log, std::string_view state) {
   if (SqliteSnapshot(db).FindLog(log.name)) return false;
   db.Run(
       "UPDATE logs SET name = ?, title = ?, create_time = ?, state_version = ?, trimmed = ?,"
-      " trimmed_checksum = ? WHERE id = ?",
+      " trimmed_checksum = ?, title_sequence = ? WHERE id = ?",
       log.name, log.title, log.create_time, log.state_version, log.trimmed, log.trimmed_checksum,
-      log.id);
+      log.title_sequence, log.id);
   db.Run("INSERT INTO heads VALUES(?, ?, ?, 0)", log.id, log.head, log.update_time);
   if (!state.empty()) db.Run("INSERT INTO states VALUES(?, ?)", log.id, state);
   return true;

@@ -4,13 +4,18 @@
 #include <sqlite3.h>
 
 #include <algorithm>
+#include <chrono>
 
 namespace present::store {
 namespace {
 
-constexpr int kCheckpointPages = 4000;
+// A checkpoint holds up writes, so it is best done in a lull. Under steady load a long WAL is
+// cheaper, as a page that was written many times is copied once.
+constexpr int kIdleCheckpointPages = 1000;
+constexpr std::chrono::milliseconds kLull{20};
+constexpr int kCheckpointPages = 8000;
 // Readers that always overlap keep the WAL from starting over. Past this size it waits for them.
-constexpr int kRestartPages = 3 * kCheckpointPages;
+constexpr int kRestartPages = 2 * kCheckpointPages;
 // Every read is one bounded page of work, so this is ample.
 constexpr int kWaitForReadersMs = 250;
 
@@ -54,7 +59,14 @@ void Writer::Work() {
   for (std::vector<Job> jobs;; jobs.clear()) {
     {
       std::unique_lock lock(mutex_);
-      wake_.wait(lock, [this] { return stopping_ || !queue_.empty(); });
+      const auto has_work = [this] { return stopping_ || !queue_.empty(); };
+      if (wal_pages_ >= kIdleCheckpointPages && health_.ok() &&
+          !wake_.wait_for(lock, kLull, has_work)) {
+        lock.unlock();
+        Checkpoint(SQLITE_CHECKPOINT_PASSIVE).IgnoreError();
+        continue;
+      }
+      wake_.wait(lock, has_work);
       if (queue_.empty()) return;
       jobs.swap(queue_);
     }

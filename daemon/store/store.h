@@ -43,6 +43,7 @@ struct Change {
   // They follow the head, with no gap.
   std::vector<Entry> entries;
   std::optional<Receipt> receipt;
+  // It belongs to the first of `entries`, if there is one.
   std::optional<std::string> title;
   // Also raises the state's version by one.
   std::optional<std::string> state;
@@ -76,7 +77,7 @@ class Store {
   virtual void Delete(std::string name, Done done) = 0;
 
   // Removes the entries up to `through`, and the runs that start there, which must all have ended
-  // there too. A log that is left empty loses its title, but not its state.
+  // there too. A title goes with its entry. The state stays.
   virtual void Trim(LogId log, std::int64_t through, Done done) = 0;
 
   // Adds to a log that has no name yet, and that a restart removes. If `log` is 0 it makes one, and

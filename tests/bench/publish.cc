@@ -86,12 +86,6 @@ class Publisher {
   std::int64_t calls_ = 0;
 };
 
-double PeakMegabytes(pid_t pid) {
-  const std::string status = harness::ReadFile(fmt::format("/proc/{}/status", pid));
-  constexpr std::string_view kKey = "VmHWM:";
-  return std::stod(status.substr(status.find(kKey) + kKey.size())) / 1024;
-}
-
 double CpuMicroseconds(pid_t pid) {
   clockid_t clock = 0;
   timespec used{};
@@ -114,7 +108,7 @@ struct Side {
     const auto calls = static_cast<double>(publisher.calls() - calls_before);
     server_cpu.push_back((CpuMicroseconds(pid) - server_before) / calls);
     generator_cpu.push_back((CpuMicroseconds(getpid()) - generator_before) / calls);
-    memory.push_back(PeakMegabytes(pid));
+    memory.push_back(server.daemon().PeakMegabytes());
     serial.push_back(publisher.Run(1, seconds(2)));
     for (int i = 0; i < kPausedCalls; ++i) {
       std::this_thread::sleep_for(seconds(1));

@@ -35,6 +35,19 @@ std::map<std::string, absl::Status> CallEveryMethod(const client::Options& optio
   return results;
 }
 
+std::string ExportOfOneTurn(const Client& client) {
+  EXPECT_TRUE(StartTurn(client).ok());
+  std::string file;
+  EXPECT_TRUE(client
+                  .Export("sessions/s",
+                          [&](const auto& piece) {
+                            file += piece.jsonl();
+                            return absl::OkStatus();
+                          })
+                  .ok());
+  return file;
+}
+
 TEST(Server, EveryMethodIsServedAndNeedsTheTokenOnTheTcpPort) {
   Daemon daemon;
   std::string wrong = daemon.token();
@@ -127,24 +140,14 @@ TEST(Server, AWatcherThatNeverReadsHoldsUpNeitherWritesNorAStop) {
   text.set_turn(kTurn);
   text.set_text(std::string(1 << 20, 'x'));
   for (int i = 0; i < 150; ++i) ASSERT_TRUE(client.Call<v1::AppendTextResponse>(text).ok());
-  const std::string status = harness::ReadFile(fmt::format("/proc/{}/status", daemon.pid()));
-  EXPECT_LT(std::stol(status.substr(status.find("VmHWM:") + 6)), 100 << 10)
-      << "kB, of 150 MB unread";
+  EXPECT_LT(daemon.PeakMegabytes(), 100) << "with 150 unread";
   EXPECT_EQ(daemon.Stop().status, 0);
 }
 
 TEST(Server, SigtermClosesWatchesAsResumableAndFinishesCallsInFlight) {
   Daemon daemon;
   const Client client = daemon.Connect();
-  ASSERT_TRUE(StartTurn(client).ok());
-  std::string file;
-  ASSERT_TRUE(client
-                  .Export("sessions/s",
-                          [&](const auto& piece) {
-                            file += piece.jsonl();
-                            return absl::OkStatus();
-                          })
-                  .ok());
+  const std::string file = ExportOfOneTurn(client);
 
   client::Transport transport({.data_dir = daemon.data_dir()});
   client::Stream import(transport, "/present.v1.ArchiveService/Import");
@@ -167,6 +170,28 @@ TEST(Server, SigtermClosesWatchesAsResumableAndFinishesCallsInFlight) {
   EXPECT_EQ(daemon.Stop().status, 0);
   daemon.Restart();
   EXPECT_EQ(Entries(client, "sessions/copy").size(), 1);
+}
+
+TEST(Server, AnImportThatIsCancelledAfterItsLastLineStoresNothing) {
+  Daemon daemon({.flags = {"--log-level", "debug"}});
+  const Client client = daemon.Connect();
+  v1::ImportRequest piece;
+  piece.set_jsonl(ExportOfOneTurn(client));
+  piece.set_name("sessions/copy");
+  const std::filesystem::path wal = daemon.data_dir() / "sessions.db-wal";
+  const auto before = std::filesystem::file_size(wal);
+  client::Transport transport({.data_dir = daemon.data_dir()});
+  {
+    client::Stream import(transport, "/present.v1.ArchiveService/Import");
+    ASSERT_TRUE(import.Write(piece));
+    // The piece has been staged once the WAL grows.
+    ASSERT_TRUE(harness::Eventually([&] { return std::filesystem::file_size(wal) > before; }));
+  }
+  ASSERT_TRUE(
+      harness::Eventually([&] { return daemon.log().find("/Import") != std::string::npos; }));
+  v1::GetSessionRequest get;
+  get.set_name("sessions/copy");
+  EXPECT_TRUE(absl::IsNotFound(client.Call<v1::GetSessionResponse>(get).status()));
 }
 
 TEST(Server, DeletionEndsWatchesAndLeavesNoTextInTheDataFolder) {

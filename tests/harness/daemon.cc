@@ -28,6 +28,12 @@ std::string Daemon::token() const {
   return text.substr(0, text.find('\n'));
 }
 
+double Daemon::PeakMegabytes() const {
+  const std::string status = ReadFile("/proc/" + std::to_string(pid()) + "/status");
+  constexpr std::string_view kKey = "VmHWM:";
+  return std::stod(status.substr(status.find(kKey) + kKey.size())) / 1024;
+}
+
 client::Client Daemon::Connect(client::Options options) const {
   options.data_dir = data_dir();
   return Connected(std::move(options));

@@ -34,6 +34,8 @@ class Daemon {
   const std::string& address() const { return address_; }
   const std::filesystem::path& data_dir() const { return options_.data_dir; }
   std::string token() const;
+  // The most memory that it has had resident, in MiB.
+  double PeakMegabytes() const;
   // Standard error since the latest start.
   std::string log() const { return process_->err(); }
 

@@ -45,7 +45,7 @@ void Rig::Restart() {
   persons_ = store::OpenSqlite(dir_.path() / "persons.db", clock).value();
   const run::Stores stores{*sessions_, *persons_};
   services_.emplace(Sessions(*sessions_, BuiltIns()), Persons(*persons_, BuiltIns()),
-                    Replay(stores), archive::Service(stores, BuiltIns(), *workers_));
+                    Replay(stores), archive::Service(stores, BuiltIns(), *workers_, clock));
 }
 
 void Rig::EndLapsedRuns() {

@@ -168,6 +168,20 @@ TEST_F(SessionTest, RetentionTrimsALongLogInSteps) {
   EXPECT_EQ(Do(&Sessions::StartTurn, "{}", turn_).sequence(), 5006);
 }
 
+TEST_F(SessionTest, RetentionTakesATitleWithItsTurnButLeavesAChosenOne) {
+  Do(&Sessions::EndTurn, "{} outcome: OUTCOME_COMPLETED", turn_);
+  Advance(10 * kSecond);
+  Exchange("sessions/s/turns/kept", "Kept", "a");
+  Trim(run::kSessions, kSecond);
+  EXPECT_EQ(Title(), "");
+  Exchange("sessions/s/turns/next", "Next", "a");
+  EXPECT_EQ(Title(), "Next");
+  Do(&Sessions::UpdateSession, "name: 'sessions/s' title: 'Chosen'");
+  Advance(10 * kSecond);
+  Trim(run::kSessions, kSecond);
+  EXPECT_EQ(Title(), "Chosen");
+}
+
 TEST_F(SessionTest, EntryTimesDoNotGoBackWithTheClock) {
   Advance(-100 * kSecond);
   Do(&Sessions::EndTurn, "{} outcome: OUTCOME_COMPLETED", turn_);
