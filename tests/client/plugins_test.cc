@@ -39,6 +39,13 @@ TEST_F(Plugins, AFailedReloadNamesTheFileAndShowsInTheList) {
   EXPECT_THAT(list.err, HasSubstr("The latest reload failed"));
 }
 
+TEST_F(Plugins, AReloadOutwaitsAProcessThatNeverGreets) {
+  harness::WriteFile(plugin_ / "schema.json", R"({
+    "x-plugin": {"type": "quote", "version": "1", "command": ["sleep", "600"]},
+    "type": "object", "properties": {"words": {"type": "string"}}})");
+  EXPECT_THAT(Try({"plugins", "reload"}), FailsWith("flush its output?"));
+}
+
 TEST_F(Plugins, CheckRunsTheExamplesWithoutADaemon) {
   daemon_.Stop();
   WriteQuotePlugin("Less is more");
