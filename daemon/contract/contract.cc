@@ -22,10 +22,10 @@ absl::StatusOr<std::string> ToMarkdown(const absl::StatusOr<Verdict>& verdict) {
                                                   sdk::Count(verdict->violation_count, "violation"),
                                                   first.path, first.message));
   }
-  std::string document =
-      sdk::Join("\n\n", {sdk::Heading(1, verdict->title), sdk::Paragraphs(verdict->summary)});
-  for (const BlockText& block : verdict->block_texts) AppendMarkdown(document, block.markdown);
-  return document + '\n';
+  MarkdownDocument document(
+      sdk::Join("\n\n", {sdk::Heading(1, verdict->title), sdk::Paragraphs(verdict->summary)}));
+  for (const BlockText& block : verdict->block_texts) document.Append(block.markdown);
+  return document.Finish() + '\n';
 }
 
 }  // namespace

@@ -91,7 +91,7 @@ std::string Outline(const Schema& schema, sdk::Value block) {
   const Schema& shared = ResponseSchema().Field("blocks")->item();
   // A block's only field needs no label.
   const bool labelled = schema.children.size() > shared.children.size() + 2;
-  std::string out;
+  MarkdownDocument out;
   for (const sdk::Value value : block) {
     if (value.key() == "type" || shared.Field(value.key()) != nullptr) continue;
     const Schema& field = *schema.Field(value.key());
@@ -104,13 +104,13 @@ std::string Outline(const Schema& schema, sdk::Value block) {
     } else if (field.format == Schema::Format::kMarkdown) {
       body = value.text();
     } else {
-      AppendMarkdown(out, sdk::Join(": ", {label, Lines(field, value, 0)}));
+      out.Append(sdk::Join(": ", {label, Lines(field, value, 0)}));
       continue;
     }
-    AppendMarkdown(out, label);
-    AppendMarkdown(out, body);
+    out.Append(label);
+    out.Append(body);
   }
-  return out;
+  return out.Finish();
 }
 
 }  // namespace present::contract

@@ -137,7 +137,9 @@ class Validation {
     // What is stored must pass the check above when it is imported.
     const auto fits = [&](std::string_view body) {
       if (body.size() > host::kMaxMarkdownBytes) return false;
-      AppendMarkdown(text = heading, body);
+      MarkdownDocument document(heading);
+      document.Append(body);
+      text = document.Finish();
       return TextFaults(text).empty();
     };
     if (review.markdown) {

@@ -236,6 +236,13 @@ TEST(Render, KeepsEachBlocksLinkDefinitionsToItself) {
                 "[1-2]: /b\n[2]: /d\n\n[^n-2]: b\n\n[1][1-3]\n\n> [1-3]: /e");
 }
 
+TEST(Render, BoundsTheWorkOfCheckingBlocksTogether) {
+  const std::string costly = "]:" + Repeat("[", 200) + Repeat("x", 11000) + Repeat("]", 200);
+  const std::string markdown = Markdown(Prose(costly) + "," + Repeat(Prose("`a`"), 11, ","));
+  EXPECT_TRUE(markdown.starts_with(costly + "\n\n`a`\n\n"));
+  EXPECT_TRUE(markdown.ends_with("\\`a\\`"));
+}
+
 TEST(Render, TakesATypeThatIsTurnedOff) {
   const auto catalog =
       Catalog::Load({.folders = {Staged("plugins")}, .disabled = {"link"}}).value();

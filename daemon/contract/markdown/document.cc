@@ -53,12 +53,10 @@ std::set<std::string> Defined(std::string_view text) {
   return keys;
 }
 
-// A new label for each that both define.
-std::map<std::string, std::string> NewLabels(std::string_view document,
+// A new label for each that is in both sets.
+std::map<std::string, std::string> NewLabels(const std::set<std::string>& taken,
                                              const std::set<std::string>& own) {
   std::map<std::string, std::string> labels;
-  if (own.empty()) return labels;
-  const std::set<std::string> taken = Defined(document);
   for (const std::string& key : own) {
     if (!taken.contains(key)) continue;
     std::string& label = labels[key];
@@ -70,9 +68,9 @@ std::map<std::string, std::string> NewLabels(std::string_view document,
 }
 
 // `part` with labels of its own. What its links show stays the same.
-std::string Relabelled(std::string_view document, std::string_view part) {
+std::string Relabelled(const std::set<std::string>& taken, std::string_view part) {
   const std::set<std::string> own = Defined(part);
-  const std::map<std::string, std::string> labels = NewLabels(document, own);
+  const std::map<std::string, std::string> labels = NewLabels(taken, own);
   if (labels.empty()) return std::string(part);
   const std::vector<std::string_view> code = FindCode(part);
   std::string out;
@@ -110,21 +108,26 @@ std::string Relabelled(std::string_view document, std::string_view part) {
 
 }  // namespace
 
-void AppendMarkdown(std::string& document, std::string_view part) {
+MarkdownDocument::MarkdownDocument(std::string start)
+    : text_(std::move(start)), budget_(kStepsPerByte * std::ssize(text_)) {}
+
+void MarkdownDocument::Append(std::string_view part) {
   part = part.substr(0, part.find_last_not_of(" \t\r\n") + 1);
   if (part.empty()) return;
-  const std::string own = Relabelled(document, part);
-  if (!document.empty()) document += "\n\n";
-  const std::size_t start = document.size();
+  if (!text_.empty()) text_ += "\n\n";
+  const std::size_t start = text_.size();
+  budget_ += 3 * kStepsPerByte * (std::ssize(part) + 32);
   const auto fits = [&](std::string_view text) {
-    document.replace(start, npos, text);
-    return text.find_first_of("<[@`~") == npos || IsSealed(document);
+    text_.replace(start, npos, text);
+    return text.find_first_of("<[@`~") == npos || IsSealed(text_, budget_);
   };
+  const std::string own = Relabelled(labels_, part);
   if (fits(own) || fits(own + '\n' + sdk::Fence(own, '`')) ||
-      fits(own + '\n' + sdk::Fence(own, '~')) || fits(sdk::CodeBlock("markdown", part))) {
-    return;
+      fits(own + '\n' + sdk::Fence(own, '~'))) {
+    labels_.merge(Defined(own));
+  } else if (!fits(sdk::CodeBlock("markdown", part))) {
+    text_.replace(start, npos, sdk::Paragraphs(part));
   }
-  document.replace(start, npos, sdk::Paragraphs(part));
 }
 
 }  // namespace present::contract

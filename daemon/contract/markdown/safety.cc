@@ -38,7 +38,6 @@ constexpr LazyRE2 kCredentials = {
 // GitHub's dialect makes a link of an address in plain text.
 constexpr LazyRE2 kBareCredentials = {R"((?i)((?:https?://|www\.)[^\s/?#<@]*@[^\s/?#<@]*))"};
 
-constexpr std::int64_t kStepsPerByte = 1000;
 // What it costs to visit a block, or a byte of a link.
 constexpr std::int64_t kStepsPerBlock = 200;
 constexpr std::int64_t kStepsPerLinkByte = 20;
@@ -79,6 +78,8 @@ std::string Destination(const MD_ATTRIBUTE& href) {
   return url;
 }
 
+std::int64_t BudgetFor(std::string_view text) { return kStepsPerByte * (std::ssize(text) + 256); }
+
 // Passes of md4c, which share a budget and a list of faults.
 class Inspection {
  public:
@@ -92,7 +93,7 @@ class Inspection {
     MD_BLOCKTYPE last_block = MD_BLOCK_DOC;
   };
 
-  explicit Inspection(std::string_view text) : budget_(kStepsPerByte * (std::ssize(text) + 256)) {}
+  explicit Inspection(std::int64_t budget) : budget_(budget) {}
 
   // Readers differ, so this reads a text as GitHub does and, where that could hide something, as
   // one does that knows neither footnotes nor HTML blocks. Gives the last block of the first
@@ -141,6 +142,7 @@ class Inspection {
     return std::exchange(reading_, {});
   }
 
+  std::int64_t budget() const { return budget_; }
   std::vector<MarkdownFault>& faults() { return faults_; }
 
  private:
@@ -226,7 +228,11 @@ class Inspection {
   }
 
   // A short text can expand without end, through link references or a table's missing cells.
-  int Spend(std::int64_t steps) { return (budget_ -= steps) < 0 ? -1 : 0; }
+  int Spend(std::int64_t steps) {
+    if (steps > budget_) return -1;
+    budget_ -= steps;
+    return 0;
+  }
 
   void AddCredentials(std::string_view url) {
     Add("markdown_link",
@@ -259,19 +265,20 @@ class Inspection {
 
 std::vector<MarkdownFault> FindMarkdownFaults(std::string_view text) {
   if (text.find('<') == npos && text.find('[') == npos && text.find('@') == npos) return {};
-  Inspection inspection(text);
+  Inspection inspection(BudgetFor(text));
   inspection.ReadEveryWay(text);
   return std::move(inspection.faults());
 }
 
-bool IsSealed(std::string_view document) {
-  Inspection inspection(document);
-  return inspection.ReadEveryWay(std::string(document) + "\n\n___\n") == MD_BLOCK_HR &&
-         inspection.faults().empty();
+bool IsSealed(std::string_view document, std::int64_t& budget) {
+  Inspection inspection(budget);
+  const MD_BLOCKTYPE last = inspection.ReadEveryWay(std::string(document) + "\n\n___\n");
+  budget = inspection.budget();
+  return last == MD_BLOCK_HR && inspection.faults().empty();
 }
 
 std::vector<std::string_view> FindCode(std::string_view text) {
-  return Inspection(text).Read(text).code;
+  return Inspection(BudgetFor(text)).Read(text).code;
 }
 
 }  // namespace present::contract

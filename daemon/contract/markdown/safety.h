@@ -1,11 +1,15 @@
 // What makes Markdown safe to show.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace present::contract {
+
+// The work that a check may take, in steps of about a nanosecond.
+inline constexpr std::int64_t kStepsPerByte = 1000;
 
 // The code for text that would cost too much to check. It need not be unsafe.
 inline constexpr std::string_view kTooComplex = "markdown_too_complex";
@@ -21,8 +25,9 @@ struct MarkdownFault {
 // lists.
 std::vector<MarkdownFault> FindMarkdownFaults(std::string_view text);
 
-// Whether a document is safe, and leaves nothing open that would swallow what follows.
-bool IsSealed(std::string_view document);
+// Whether a document is safe, and leaves nothing open that would swallow what follows. The steps
+// that this takes come out of `budget`; false if there are too few.
+bool IsSealed(std::string_view document, std::int64_t& budget);
 
 // The pieces of `text` that are in code spans and code blocks, in order.
 std::vector<std::string_view> FindCode(std::string_view text);
