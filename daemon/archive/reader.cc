@@ -23,7 +23,8 @@ absl::Status Reader::Read(std::string_view line) {
   const absl::StatusOr<json::Document> document = json::Document::Parse(line, 34);
   // The caller gives the line's number in the file.
   if (!document.ok())
-    return Fault("{}", absl::StrReplaceAll(document.status().message(), {{"line 1, ", ""}}));
+    return Fault("{}; each line must be one JSON object",
+                 absl::StrReplaceAll(document.status().message(), {{"line 1, ", ""}}));
   if (complete_) return Fault("there is more after the end record");
   const json::Value& object = document->root();
   const json::Value* found = object.Find("record");

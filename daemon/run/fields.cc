@@ -64,7 +64,10 @@ std::string Read(const json::Value& value, Digest& digest) {
 }
 
 std::string Read(const json::Value& value, absl::Time& time) {
-  const bool good = absl::ParseTime(absl::RFC3339_full, std::string(value.text), &time, nullptr) &&
+  // RFC 3339 allows a space in place of the T.
+  std::string text(value.text);
+  if (text.size() > 10 && text[10] == ' ') text[10] = 'T';
+  const bool good = absl::ParseTime(absl::RFC3339_full, text, &time, nullptr) &&
                     time >= absl::UnixEpoch() && time < absl::FromUnixMicros(kMaxNumber);
   return good ? "" : "must be a time such as 2027-01-31T09:30:00Z, from 1970 to 2255";
 }

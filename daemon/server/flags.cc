@@ -22,7 +22,7 @@ class ConfigBelowEnvironment final : public CLI::ConfigTOML {
   std::vector<CLI::ConfigItem> from_config(std::istream& file) const override {
     const std::string text(std::istreambuf_iterator<char>(file), {});
     // Trimming also takes a byte-order mark.
-    std::istringstream trimmed{std::string(json::Trim(text))};
+    std::istringstream trimmed(absl::StrReplaceAll(std::string(json::Trim(text)), {{"\r", "\n"}}));
     std::vector<CLI::ConfigItem> items = CLI::ConfigTOML::from_config(trimmed);
     std::erase_if(items, [](const CLI::ConfigItem& item) {
       const char* value = std::getenv(VariableOf(item.name).c_str());

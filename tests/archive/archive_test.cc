@@ -113,7 +113,8 @@ TEST_F(ArchiveTest, ALargeExportIsAsItWasWhenItBegan) {
 TEST_F(ArchiveTest, AFileAsAnEditorSavesItImports) {
   const std::string file = ExportOfASession();
   std::string saved =
-      "\xEF\xBB\xBF" + absl::StrReplaceAll(file, {{"\n", " \r\n\r\n\t"}, {"\":", "\": "}});
+      "\xEF\xBB\xBF" +
+      absl::StrReplaceAll(file, {{"\n", " \r\n\r\n\t"}, {"\":", "\": "}, {"15T", "15 "}});
   saved.resize(saved.rfind('}') + 1);
   ASSERT_TRUE(other_.Import(saved).ok());
   EXPECT_EQ(other_.Export("sessions/s").value(), file);
@@ -174,6 +175,23 @@ TEST_F(ArchiveTest, AResponseOfAnUnknownVersionOrTypeIsKeptAndReplaysWithItsSumm
     EXPECT_EQ(entry.text(), "Sum.");
     EXPECT_EQ(entry.response().summary(), "Sum.");
   }
+}
+
+// Holds the format, and the digests behind stored cursors and receipts, to what has been released.
+TEST_F(ArchiveTest, AnArchiveOfFormatOneKeepsItsBytesCursorsAndReceipts) {
+  const std::string file = harness::ReadFile(harness::SourcePath("tests/archive/format-1.jsonl"));
+  ASSERT_TRUE(Import(file).ok());
+  EXPECT_EQ(Export("sessions/s").value(), file);
+  std::vector<std::string> cursors;
+  for (const v1::Entry& entry : Entries("sessions/s")) cursors.push_back(entry.cursor());
+  EXPECT_THAT(cursors, testing::ElementsAre("1-bc06fea49b3ea8c3", "2-6c0aab25556a7265",
+                                            "3-0e9b81439ef79b79", "4-ff3d055ec44b7272"));
+  const char* turn = "turn: 'sessions/s/turns/1'";
+  EXPECT_TRUE(Do(&Sessions::StartTurn, "{} user_text: 'Hello'", turn).duplicate());
+  EXPECT_TRUE(
+      Do(&Sessions::Publish, "{} call_id: 'c' arguments_json: {}", turn, Quote(Answer("Hi.")))
+          .duplicate());
+  EXPECT_TRUE(Do(&Sessions::AppendText, "{} request_id: 'r' text: 'More.'", turn).duplicate());
 }
 
 TEST_F(ArchiveTest, ANameInUseIsKeptAndAnotherCanBeGiven) {

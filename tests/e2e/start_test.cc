@@ -56,7 +56,7 @@ TEST_F(StartTest, ABadSettingIsNamed) {
 
 TEST_F(StartTest, AFlagWinsOverTheEnvironmentAndThatOverTheConfigFile) {
   const std::string config = dir_.path() / "presentd.toml";
-  harness::WriteFile(config, "\xEF\xBB\xBFplugin-dir = \"/no/file\"\r\n# a note\r\n");
+  harness::WriteFile(config, "\xEF\xBB\xBF# a note\rplugin-dir = \"/no/file\"\r\n");
   const auto refusal = [&](const std::string& variable, std::vector<std::string> argv) {
     argv.insert(argv.begin(), {harness::BuildPath("bin/presentd"), "--data-dir", dir_.path()});
     return harness::Run({argv, {{"PRESENTD_CONFIG", config}, {"PRESENTD_PLUGIN_DIR", variable}}})
