@@ -11,12 +11,6 @@
 namespace present::cli {
 namespace {
 
-std::string Figure(double number) {
-  std::string text;
-  json::AppendNumber(text, number);
-  return text;
-}
-
 // Bars on one scale that includes zero. Negative values grow to the left of it.
 class BarScale {
  public:
@@ -99,7 +93,7 @@ void Draw(const v1::ChartBlock& block, Page& page) {
       if (i >= series.values_size()) continue;
       Row& row = rows.emplace_back(Row{std::exchange(label, "")});
       if (several) row.push_back(series.label());
-      row.insert(row.end(), {Figure(series.values(i)), scale.Bar(series.values(i))});
+      row.insert(row.end(), {json::NumberText(series.values(i)), scale.Bar(series.values(i))});
     }
   }
   std::vector<Column> columns(several ? 2 : 1);
@@ -147,8 +141,8 @@ void Draw(const v1::LinkBlock& block, Page& page) {
 void Draw(const v1::MapBlock& block, Page& page) {
   std::vector<Row> rows;
   for (const auto& point : block.points()) {
-    rows.push_back(
-        {point.label(), Figure(point.latitude()), Figure(point.longitude()), point.detail()});
+    rows.push_back({point.label(), json::NumberText(point.latitude()),
+                    json::NumberText(point.longitude()), point.detail()});
   }
   page.Table({{"Place"}, {"Latitude", true}, {"Longitude", true}, {}}, std::move(rows));
   if (!block.embed().url().empty()) page.Unwrapped(block.embed().url(), Style::kFaint);

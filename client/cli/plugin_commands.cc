@@ -39,20 +39,11 @@ void Draw(const contract::ExampleResult& example, Page& page) {
 }
 
 std::string JsonOf(const contract::ExampleResult& example) {
-  std::string violations;
-  for (const contract::Finding& violation : example.violations) {
-    if (!violations.empty()) violations += ',';
-    violations += json::ObjectWriter()
-                      .String("path", violation.path)
-                      .String("code", violation.code)
-                      .String("message", violation.message)
-                      .Finish();
-  }
   return json::ObjectWriter()
       .String("example", example.name)
       .Bool("passed", example.failure.empty())
       .String("failure", example.failure)
-      .Raw("violations", "[" + violations + "]")
+      .Raw("violations", contract::ToJson(example.violations))
       .String("markdown", example.markdown)
       .Finish();
 }

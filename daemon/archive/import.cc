@@ -78,12 +78,8 @@ class Importer final : public run::Sink<v1::ImportRequest, v1::ImportResponse>,
                 : arguments.LogName("name", requested_name_, *reader_.name()->family);
     if (!arguments.ok()) return arguments.status();
     // Naming decides, but a long import should not wait until then to fail.
-    return store::Wait([&](store::Store::Done done) {
-      store().Read(
-          [&](store::Snapshot& snapshot) {
-            return snapshot.FindLog(name_->log) ? NameInUse() : absl::OkStatus();
-          },
-          std::move(done));
+    return store::ReadAndWait(store(), [&](store::Snapshot& snapshot) {
+      return snapshot.FindLog(name_->log) ? NameInUse() : absl::OkStatus();
     });
   }
 

@@ -27,8 +27,7 @@ absl::Status Reader::Read(std::string_view line) {
                  absl::StrReplaceAll(document.status().message(), {{"line 1, ", ""}}));
   if (complete_) return Fault("there is more after the end record");
   const json::Value& object = document->root();
-  const json::Value* found = object.Find("record");
-  const std::string_view record = found != nullptr ? found->text : "";
+  const std::string_view record = object.TextAt("record");
   if (!name_) {
     if (record != LogLine::kRecord) return Fault("an export starts with its log record");
     // Before its other fields, which a newer format may have changed.

@@ -17,6 +17,8 @@ struct BlockType;
 
 enum class Dialect { kJsonSchema, kOpenAiStrict, kAnthropic, kGemini };
 
+inline constexpr char kToolName[] = "PresentResponse";
+
 struct Tool {
   std::string name;
   std::string description;

@@ -222,13 +222,8 @@ bool ReadField(const json::Value& in, const Field& field, Message& out) {
          });
 }
 
-std::string TextOf(const json::Value& object, std::string_view key) {
-  const json::Value* value = object.Find(key);
-  return value == nullptr ? "" : std::string(value->text);
-}
-
 void ReadBlock(const json::Value& in, const BlockText* text, v1::Block& out) {
-  const std::string type = TextOf(in, "type");
+  const std::string type(in.TextAt("type"));
   const Field* field = text == nullptr ? BlockField(type) : nullptr;
   if (field != nullptr &&
       ReadMembers(in, *v1::Block::GetReflection()->MutableMessage(&out, field), in.Find("type"))) {
@@ -261,11 +256,11 @@ void ToTyped(std::string_view canonical, std::span<const BlockText> block_texts,
   const json::Value* version = root.Find("version");
   const std::int64_t number = version == nullptr ? 1 : version->Integer().value_or(0);
   out.set_version(static_cast<int>(std::clamp<std::int64_t>(number, 0, INT32_MAX)));
-  out.set_summary(TextOf(root, "summary"));
+  out.set_summary(std::string(root.TextAt("summary")));
   const json::Value* blocks = root.Find("blocks");
   if (out.version() != 1 || blocks == nullptr) return;
-  out.set_title(TextOf(root, "title"));
-  out.set_phase(TextOf(root, "phase"));
+  out.set_title(std::string(root.TextAt("title")));
+  out.set_phase(std::string(root.TextAt("phase")));
   for (const json::Value& block : blocks->children) {
     const auto text = std::ranges::find(block_texts, out.blocks_size(), &BlockText::index);
     ReadBlock(block, text == block_texts.end() ? nullptr : &*text, *out.add_blocks());

@@ -18,11 +18,6 @@ std::span<const json::Value> ItemsAt(const json::Value& object, std::string_view
   return value == nullptr ? std::span<const json::Value>() : value->children;
 }
 
-std::string_view TextAt(const json::Value& object, std::string_view key) {
-  const json::Value* value = object.Find(key);
-  return value == nullptr ? "" : value->text;
-}
-
 // Validates and renders a response of one block, which may leave out its type.
 ExampleResult Try(const std::shared_ptr<const Contract>& contract, const json::Value& block) {
   const BlockType& type = *contract->block_types().front();
@@ -51,8 +46,8 @@ ExampleResult Try(const std::shared_ptr<const Contract>& contract, const json::V
 
 // Why the result is not the refusal that an entry of `x-refused` expects; empty if it is.
 std::string Unexpected(const json::Value& entry, const ExampleResult& result) {
-  const std::string_view path = TextAt(entry, "path");
-  const std::string_view code = TextAt(entry, "code");
+  const std::string_view path = entry.TextAt("path");
+  const std::string_view code = entry.TextAt("code");
   const bool found = std::ranges::any_of(result.violations, [&](const Finding& violation) {
     return violation.path == path && violation.code == code;
   });

@@ -40,12 +40,6 @@ std::string Array(const Items& items, Append append) {
   return out + ']';
 }
 
-std::string Number(double number) {
-  std::string out;
-  json::AppendNumber(out, number);
-  return out;
-}
-
 class SchemaWriter {
  public:
   SchemaWriter(Dialect dialect, std::span<const Schema* const> blocks)
@@ -126,8 +120,9 @@ class SchemaWriter {
 
   void Bounds(const Schema& schema, json::ObjectWriter& out) const {
     const bool all = dialect_ == Dialect::kJsonSchema;
-    if (all || schema.minimum > -kMaxMagnitude) out.Raw("minimum", Number(schema.minimum));
-    if (all || schema.maximum < kMaxMagnitude) out.Raw("maximum", Number(schema.maximum));
+    if (all || schema.minimum > -kMaxMagnitude)
+      out.Raw("minimum", json::NumberText(schema.minimum));
+    if (all || schema.maximum < kMaxMagnitude) out.Raw("maximum", json::NumberText(schema.maximum));
   }
 
   void Sizes(const Schema& schema, json::ObjectWriter& out, std::string& notes) const {
@@ -171,7 +166,7 @@ class SchemaWriter {
 }  // namespace
 
 Tool DescribeTool(Dialect dialect, std::span<const Schema* const> blocks) {
-  return {"PresentResponse", fmt::format(kDescription, kMaxCanonicalBytes),
+  return {kToolName, fmt::format(kDescription, kMaxCanonicalBytes),
           SchemaWriter(dialect, blocks).Write(ResponseSchema())};
 }
 

@@ -5,7 +5,6 @@
 #include "daemon/json/writer.h"
 
 namespace present::contract {
-namespace {
 
 std::string ToJson(std::span<const Finding> findings) {
   std::string out(1, '[');
@@ -19,8 +18,6 @@ std::string ToJson(std::span<const Finding> findings) {
   }
   return out + ']';
 }
-
-}  // namespace
 
 std::string DeliveredResult(std::span<const Finding> repairs) {
   json::ObjectWriter result;

@@ -43,6 +43,9 @@ struct Verdict {
   int violation_count = 0;
 };
 
+// An array of objects with `path`, `code` and `message`.
+std::string ToJson(std::span<const Finding> findings);
+
 // The tool's result for the model, when content was delivered with these repairs.
 std::string DeliveredResult(std::span<const Finding> repairs);
 // The tool's result for the model, when content was refused.

@@ -16,6 +16,18 @@ class SchemaPlugin final : public Plugin {
   void Submit(const Block& /*block*/, Done done) override { done(Review()); }
 };
 
+// Extends a JSON Pointer.
+void AppendKey(std::string& path, std::string_view key) {
+  path += '/';
+  for (const char c : key) {
+    if (c == '~' || c == '/') {
+      path += c == '~' ? "~0" : "~1";
+    } else {
+      path += c;
+    }
+  }
+}
+
 }  // namespace
 
 absl::Status Health::Fail(std::string_view cause, std::string_view detail) {
@@ -72,17 +84,6 @@ std::string PathOf(const PresentValue& node) {
     AppendKey(path, std::to_string(&node - node.parent->children));
   }
   return path;
-}
-
-void AppendKey(std::string& path, std::string_view key) {
-  path += '/';
-  for (const char c : key) {
-    if (c == '~' || c == '/') {
-      path += c == '~' ? "~0" : "~1";
-    } else {
-      path += c;
-    }
-  }
 }
 
 }  // namespace present::host

@@ -100,7 +100,5 @@ std::string_view Nonsense(const Review& review);
 
 // The JSON Pointer from the root of its tree to `node`.
 std::string PathOf(const PresentValue& node);
-// Extends a JSON Pointer.
-void AppendKey(std::string& path, std::string_view key);
 
 }  // namespace present::host

@@ -267,6 +267,11 @@ const Value* Value::Find(std::string_view name) const {
   return found == children.end() ? nullptr : &*found;
 }
 
+std::string_view Value::TextAt(std::string_view name) const {
+  const Value* member = Find(name);
+  return member == nullptr ? "" : member->text;
+}
+
 std::optional<std::int64_t> Value::Integer() const {
   if (type != Type::kNumber) return std::nullopt;
   std::int64_t number = 0;

@@ -28,6 +28,8 @@ struct Value {
 
   // The first member with this key, or null.
   const Value* Find(std::string_view name) const;
+  // The text of that member, or "" if there is none.
+  std::string_view TextAt(std::string_view name) const;
   // The number, if the token is an integer that fits.
   std::optional<std::int64_t> Integer() const;
 };

@@ -76,6 +76,12 @@ void AppendNumber(std::string& out, double number, std::string_view token) {
   }
 }
 
+std::string NumberText(double number) {
+  std::string out;
+  AppendNumber(out, number);
+  return out;
+}
+
 void AppendValue(std::string& out, const Value& value) {
   if (value.verbatim) {
     out.append(value.text.data() - 1, value.text.size() + 2);

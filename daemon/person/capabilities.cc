@@ -11,8 +11,8 @@
 namespace present::person {
 
 absl::Status RequireCapability(std::string_view name) {
-  if (name == kPresentResponse) return absl::OkStatus();
-  return absl::NotFoundError(fmt::format("no such capability; there is {}", kPresentResponse));
+  if (name == contract::kToolName) return absl::OkStatus();
+  return absl::NotFoundError(fmt::format("no such capability; there is {}", contract::kToolName));
 }
 
 std::optional<std::string> Discover(const contract::Contract& contract, std::string_view query) {

@@ -10,8 +10,6 @@
 
 namespace present::person {
 
-inline constexpr char kPresentResponse[] = "PresentResponse";
-
 // NOT_FOUND for a name that is no capability.
 absl::Status RequireCapability(std::string_view name);
 

@@ -36,7 +36,7 @@ absl::StatusOr<Result> Lease(run::Step& step, EpisodeStart& start) {
   } else if (step.state().worker != start.worker) {
     return absl::FailedPreconditionError(fmt::format("{} is leased to the worker \"{}\"",
                                                      step.name().ToString(), step.state().worker));
-  } else if (input != step.state().input && input != WordsOf("")) {
+  } else if (input != step.state().input && !json::IsBlank(start.input_text)) {
     step.Append(run::TextEntry(v1::KIND_USER_TEXT, std::move(start.input_text)));
     step.state().input = input;
     // A new question may rightly get the answer that the last one got.
@@ -116,20 +116,13 @@ absl::StatusOr<Result> Propose(run::Step& step, const std::string& token, Propos
     step.SetLogState(std::move(proposal.state_json));
     ++version;
   }
-  if (!json::Trim(proposal.reply).empty() &&
-      WordsOf(proposal.reply) != step.state().final_summary) {
+  if (!json::IsBlank(proposal.reply) && WordsOf(proposal.reply) != step.state().final_summary) {
     step.state().final_summary = {};
     step.Append(run::TextEntry(proposal.commits ? v1::KIND_ANSWER : v1::KIND_PARTIAL_ANSWER,
                                std::move(proposal.reply)));
   }
   if (proposal.commits) step.Finish(v1::OUTCOME_COMPLETED, "");
   return step.Remember(proposal.call, {.sequence = step.run().last, .state_version = version});
-}
-
-absl::StatusOr<Result> Cancel(run::Step& step, std::string reason) {
-  if (auto ended = step.EndedAs(v1::OUTCOME_CANCELLED)) return *ended;
-  if (absl::Status open = step.RequireOpen(); !open.ok()) return open;
-  return Result{.sequence = step.Finish(v1::OUTCOME_CANCELLED, std::move(reason))};
 }
 
 absl::StatusOr<Result> Fail(run::Step& step, const std::string& token, std::string reason) {

@@ -38,7 +38,6 @@ absl::StatusOr<run::Result> Present(run::Step& step, const std::string& token,
 absl::StatusOr<run::Result> Append(run::Step& step, const std::string& token,
                                    run::Addition& addition);
 absl::StatusOr<run::Result> Propose(run::Step& step, const std::string& token, Proposal& proposal);
-absl::StatusOr<run::Result> Cancel(run::Step& step, std::string reason);
 absl::StatusOr<run::Result> Fail(run::Step& step, const std::string& token, std::string reason);
 
 }  // namespace present::person

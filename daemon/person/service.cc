@@ -103,7 +103,7 @@ void Service::SearchCapabilities(const v1::SearchCapabilitiesRequest& request,
   v1::SearchCapabilitiesResponse reply;
   if (std::optional<std::string> description = Discover(*catalog_.Current(), request.query())) {
     v1::Capability& capability = *reply.add_capabilities();
-    capability.set_name(kPresentResponse);
+    capability.set_name(contract::kToolName);
     capability.set_description(*std::move(description));
   }
   done(std::move(reply));
@@ -208,7 +208,9 @@ void Service::CancelEpisode(const v1::CancelEpisodeRequest& request,
   if (!arguments.ok()) return done(arguments.status());
   run::Apply(
       store_, std::move(episode), {},
-      [request](run::Step& step) { return Cancel(step, request.reason()); },
+      [request](run::Step& step) {
+        return run::EndRun(step, v1::OUTCOME_CANCELLED, request.reason());
+      },
       run::Replying(std::move(done)));
 }
 

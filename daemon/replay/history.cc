@@ -135,7 +135,7 @@ class History : public std::enable_shared_from_this<History> {
     switch (entry.kind) {
       case v1::KIND_RUN_STARTED:
       case v1::KIND_USER_TEXT:
-        return json::Trim(entry.text).empty() ? "" : "user";
+        return json::IsBlank(entry.text) ? "" : "user";
       case v1::KIND_RESPONSE:
       case v1::KIND_ANSWER:
       case v1::KIND_PARTIAL_ANSWER:

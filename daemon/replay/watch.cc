@@ -43,13 +43,14 @@ class Follower {
     }
     Scope scope{*log};
     if (!parent().run.empty()) scope.run = snapshot.FindRun(log->id, parent().run);
+    const bool lacks_run = !parent().run.empty() && !scope.run;
     // A cursor of this run that lies in trimmed history, or a run that was here before.
-    if (!parent().run.empty() && !scope.run &&
+    if (lacks_run &&
         (saw_run_ || (is_first && position_.sequence != 0 && position_.sequence == log->trimmed))) {
       return absl::OutOfRangeError(parent().ToString() + " was trimmed");
     }
     saw_run_ = scope.run.has_value();
-    if (parent().run.empty() || scope.run) {
+    if (!lacks_run) {
       store::Range range = scope.Range();
       range.after = std::max(range.after, position_.sequence);
       const auto last = view_.Show(snapshot, range, kEntriesInMessage, *reply.mutable_entries());

@@ -54,7 +54,7 @@ const std::string& Arguments::Text(std::string_view field, const std::string& te
 
 const std::string& Arguments::RequiredText(std::string_view field, const std::string& text,
                                            std::size_t limit) {
-  Require(!json::Trim(text).empty(), field, "must not be blank");
+  Require(!json::IsBlank(text), field, "must not be blank");
   return Text(field, text, limit);
 }
 

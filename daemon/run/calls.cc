@@ -9,6 +9,12 @@ Addition::Addition(std::string id, store::Entry added)
                                     added.main ? "main" : "full", added.text, added.json})},
       entry(std::move(added)) {}
 
+absl::StatusOr<Result> EndRun(Step& step, v1::Outcome outcome, std::string reason) {
+  if (auto ended = step.EndedAs(outcome)) return *ended;
+  if (absl::Status open = step.RequireOpen(); !open.ok()) return open;
+  return Result{.sequence = step.Finish(outcome, std::move(reason))};
+}
+
 std::optional<absl::StatusOr<Result>> Publication::Retried(const Step& step) const {
   auto retried = step.Retried(call);
   // Without a verdict, content that was written another way may still be the same.

@@ -35,6 +35,9 @@ Addition DataAddition(Arguments& arguments, const Request& request) {
                     arguments.MainView(request.view()))};
 }
 
+// Ends an open run. The same outcome again is a duplicate.
+absl::StatusOr<Result> EndRun(Step& step, v1::Outcome outcome, std::string reason);
+
 // A response that has been through validation, whatever came of it. Even a refusal or a plugin's
 // failure goes to the store, since only the store knows whether the call is a retry.
 struct Publication {

@@ -41,7 +41,7 @@ std::string Read(const json::Value& value, std::string& text) {
 }
 
 std::string Read(const json::Value& value, std::int64_t& number) {
-  number = value.type == json::Type::kNumber ? value.Integer().value_or(-1) : -1;
+  number = value.Integer().value_or(-1);
   return number >= 0 && number < kMaxNumber ? "" : "must be a whole number from 0 to 2^53";
 }
 

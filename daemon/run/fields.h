@@ -50,7 +50,8 @@ template <class Record>
 std::string Read(const json::Value& value, std::vector<Record>& records);
 
 template <class Record>
-std::string Encode(const Record& record, json::ObjectWriter object = {}) {
+std::string Encode(const Record& record) {
+  json::ObjectWriter object;
   FieldsOf<Record>::Fields(record, [&](std::string_view key, const auto& value) {
     if (const std::string text = Write(value); !text.empty()) object.Raw(key, text);
   });

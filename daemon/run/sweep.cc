@@ -45,9 +45,9 @@ absl::Status WriteAll(const std::vector<Item>& items, Start start) {
 
 template <class Read>
 absl::Status Scan(store::Store& store, Read read) {
-  return store::Wait([&](store::Store::Done done) {
-    store.Read([&](store::Snapshot& snapshot) { return read(snapshot), absl::OkStatus(); },
-               std::move(done));
+  return store::ReadAndWait(store, [&](store::Snapshot& snapshot) {
+    read(snapshot);
+    return absl::OkStatus();
   });
 }
 

@@ -58,12 +58,6 @@ absl::StatusOr<Result> KeepAlive(run::Step& step) {
   return Result{.deadline = step.KeepAlive()};
 }
 
-absl::StatusOr<Result> End(run::Step& step, v1::Outcome outcome, std::string reason) {
-  if (auto ended = step.EndedAs(outcome)) return *ended;
-  if (absl::Status open = step.RequireOpen(); !open.ok()) return open;
-  return Result{.sequence = step.Finish(outcome, std::move(reason))};
-}
-
 absl::StatusOr<Result> Retitle(run::Step& step, std::string title) {
   if (!step.loaded().log) return step.name().NotFound();
   step.SetTitle(std::move(title));

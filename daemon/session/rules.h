@@ -22,7 +22,6 @@ absl::StatusOr<run::Result> Start(run::Step& step, const run::Call& call, TurnSt
 absl::StatusOr<run::Result> Publish(run::Step& step, run::Publication& publication);
 absl::StatusOr<run::Result> Append(run::Step& step, run::Addition& addition);
 absl::StatusOr<run::Result> KeepAlive(run::Step& step);
-absl::StatusOr<run::Result> End(run::Step& step, v1::Outcome outcome, std::string reason);
 absl::StatusOr<run::Result> Retitle(run::Step& step, std::string title);
 
 }  // namespace present::session

@@ -119,7 +119,7 @@ void Service::EndTurn(const v1::EndTurnRequest& request, Done<v1::EndTurnRespons
   if (!arguments.ok()) return done(arguments.status());
   run::Apply(
       store_, std::move(turn), {},
-      [request](run::Step& step) { return End(step, request.outcome(), request.reason()); },
+      [request](run::Step& step) { return run::EndRun(step, request.outcome(), request.reason()); },
       run::Replying(std::move(done)));
 }
 

@@ -14,8 +14,6 @@ namespace present::store {
 struct Place {
   Micros time = kEnd;
   std::int64_t id = kEnd;
-
-  auto operator<=>(const Place&) const = default;
 };
 
 // Some of one log's entries. Both bounds are exclusive.

@@ -18,4 +18,9 @@ absl::Status Wait(Start start) {
   return result.get();
 }
 
+// Reads a snapshot, and waits for the result.
+inline absl::Status ReadAndWait(Store& store, absl::FunctionRef<absl::Status(Snapshot&)> read) {
+  return Wait([&](Store::Done done) { store.Read(read, std::move(done)); });
+}
+
 }  // namespace present::store

@@ -49,7 +49,7 @@ class StoreTest : public testing::Test {
       }
       return absl::OkStatus();
     };
-    EXPECT_TRUE(Wait([&](Store::Done done) { store.Read(read, std::move(done)); }).ok());
+    EXPECT_TRUE(ReadAndWait(store, read).ok());
     return texts;
   }
 
