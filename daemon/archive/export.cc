@@ -128,12 +128,14 @@ class Exporter final : public run::Source<v1::ExportResponse>,
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<run::Source<v1::ExportResponse>>> Service::Export(
-    const v1::ExportRequest& request) {
-  const std::optional<run::Name> name = run::Name::Parse(request.name());
-  if (!name || !name->run.empty()) {
+    const run::Caller& caller, const v1::ExportRequest& request) {
+  run::Arguments arguments(caller);
+  const run::Name name = arguments.Parent(request.name());
+  if (absl::IsInvalidArgument(arguments.status()) || !name.run.empty()) {
     return absl::InvalidArgumentError("name must be sessions/ID or persons/ID");
   }
-  return std::make_shared<Exporter>(stores_.Of(*name), *name);
+  if (!arguments.ok()) return arguments.status();
+  return std::make_shared<Exporter>(stores_.Of(name), name);
 }
 
 }  // namespace present::archive

@@ -16,8 +16,11 @@ constexpr std::size_t kMaxLine = 16 << 20;
 class Importer final : public run::Sink<v1::ImportRequest, v1::ImportResponse>,
                        public std::enable_shared_from_this<Importer> {
  public:
-  Importer(run::Stores stores, Reader reader, store::Workers& workers)
-      : stores_(stores), workers_(workers), reader_(std::move(reader)) {}
+  Importer(run::Caller caller, run::Stores stores, Reader reader, store::Workers& workers)
+      : caller_(std::move(caller)),
+        stores_(stores),
+        workers_(workers),
+        reader_(std::move(reader)) {}
 
   ~Importer() override {
     if (staged_ != 0) store().Discard(staged_);
@@ -62,7 +65,7 @@ class Importer final : public run::Sink<v1::ImportRequest, v1::ImportResponse>,
       if (absl::Status status = ChooseName(); !status.ok()) return status;
     }
     return store::Wait([&](store::Store::Done done) {
-      store().Stage(staged_, reader_.TakeBatch(), std::move(done));
+      store().Stage(caller_.owner, staged_, reader_.TakeBatch(), std::move(done));
     });
   }
 
@@ -72,10 +75,10 @@ class Importer final : public run::Sink<v1::ImportRequest, v1::ImportResponse>,
   }
 
   absl::Status ChooseName() {
-    run::Arguments arguments;
-    name_ = requested_name_.empty()
-                ? *reader_.name()
-                : arguments.LogName("name", requested_name_, *reader_.name()->family);
+    run::Arguments arguments(caller_);
+    name_ = arguments.LogName(
+        "name", requested_name_.empty() ? reader_.name()->ToString() : requested_name_,
+        *reader_.name()->family);
     if (!arguments.ok()) return arguments.status();
     // Naming decides, but a long import should not wait until then to fail.
     return store::ReadAndWait(store(), [&](store::Snapshot& snapshot) {
@@ -90,7 +93,7 @@ class Importer final : public run::Sink<v1::ImportRequest, v1::ImportResponse>,
     if (!reader_.complete()) return AtLine("the file ends here, without its end record");
     store::Log log = reader_.log();
     log.id = staged_;
-    log.name = name_->log;
+    log.key = name_->log;
     const absl::Status status = store::Wait(
         [&](store::Store::Done done) { store().Name(log, reader_.state(), std::move(done)); });
     if (!status.ok()) return absl::IsAlreadyExists(status) ? NameInUse() : status;
@@ -102,6 +105,7 @@ class Importer final : public run::Sink<v1::ImportRequest, v1::ImportResponse>,
     return reply;
   }
 
+  const run::Caller caller_;
   run::Stores stores_;
   store::Workers& workers_;
   Reader reader_;
@@ -115,8 +119,10 @@ class Importer final : public run::Sink<v1::ImportRequest, v1::ImportResponse>,
 
 }  // namespace
 
-std::shared_ptr<run::Sink<v1::ImportRequest, v1::ImportResponse>> Service::Import() {
-  return std::make_shared<Importer>(stores_, Reader(catalog_.Current(), clock_()), workers_);
+std::shared_ptr<run::Sink<v1::ImportRequest, v1::ImportResponse>> Service::Import(
+    const run::Caller& caller) {
+  return std::make_shared<Importer>(caller, stores_, Reader(catalog_.Current(), clock_()),
+                                    workers_);
 }
 
 }  // namespace present::archive

@@ -19,7 +19,9 @@ EntryLine EntryLine::Of(const store::Entry& entry) {
   EntryLine line{.sequence = entry.sequence,
                  .run = entry.run,
                  .time = absl::FromUnixMicros(entry.time),
-                 .kind = std::string(kKinds.at(entry.kind))};
+                 .kind = std::string(kKinds.at(entry.kind)),
+                 .draft_id = entry.draft_id,
+                 .hold_images = entry.hold_images};
   if (entry.kind == v1::KIND_RESPONSE) {
     line.response.text = entry.json;
     line.block_markdown = run::Stored<std::vector<contract::BlockText>>(entry.block_texts);

@@ -62,6 +62,8 @@ struct EntryLine {
   std::vector<contract::BlockText> block_markdown;
   std::string data_json;
   bool full_view_only = false;
+  std::string draft_id;
+  bool hold_images = false;
 
   static void Fields(auto& self, auto field) {
     field("record", self.record);
@@ -78,6 +80,8 @@ struct EntryLine {
     field("block_markdown", self.block_markdown);
     field("data_json", self.data_json);
     field("full_view_only", self.full_view_only);
+    field("draft_id", self.draft_id);
+    field("hold_images", self.hold_images);
   }
 };
 

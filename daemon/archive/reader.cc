@@ -91,6 +91,9 @@ absl::Status Reader::Add(EntryLine& line) {
   }
   if (line.time > horizon_) return Fault("time {}", kInTheFuture);
   if (!run::IsId(line.run)) return Fault("run must be {}", run::kIdRule);
+  if (!line.draft_id.empty() && !run::IsCallId(line.draft_id)) {
+    return Fault("draft_id must be at most 256 printable ASCII characters");
+  }
   const auto [at, is_new] = runs_.try_emplace(line.run, Run{{.name = line.run}});
   Run& run = at->second;
   const int kind = KindNamed(line.kind);
@@ -104,7 +107,8 @@ absl::Status Reader::Add(EntryLine& line) {
   // Content takes what the kind has, so anything left would be lost.
   if (!line.text.empty() || !line.replaces.empty() || !line.outcome.empty() ||
       !line.reason.empty() || !line.response.text.empty() || !line.block_markdown.empty() ||
-      !line.data_json.empty() || (line.full_view_only && entry->main)) {
+      !line.data_json.empty() || (line.full_view_only && entry->main) ||
+      line.draft_id != entry->draft_id || line.hold_images != entry->hold_images) {
     return Fault("it has a field that an entry of the kind {} does not", line.kind);
   }
   run::Place(*entry, run.stored, ++log_.head, time);
@@ -144,7 +148,7 @@ absl::StatusOr<store::Entry> Reader::Content(EntryLine& line, Run& run) {
     entry = run::DataEntry(take(line.data_json), take(line.text), !line.full_view_only);
   } else {
     arguments.RequiredText("text", line.text);
-    entry = run::TextEntry(kind, take(line.text));
+    entry = run::TextEntry(kind, take(line.text), line.draft_id);
   }
   if (!arguments.ok()) return arguments.status();
   return entry;
@@ -155,7 +159,7 @@ absl::StatusOr<store::Entry> Reader::Response(EntryLine& line) {
   absl::StatusOr<contract::Verdict> verdict = contract_->ValidateArchived(
       std::exchange(line.response.text, {}), std::exchange(line.block_markdown, {}));
   if (!verdict.ok()) return verdict.status();
-  if (verdict->accepted()) return run::ResponseEntry(*verdict);
+  if (verdict->accepted()) return run::ResponseEntry(*verdict, line.draft_id, line.hold_images);
   const contract::Finding& first = verdict->violations.front();
   return Fault("the response is refused at \"{}\": {}", first.path, first.message);
 }

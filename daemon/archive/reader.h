@@ -30,7 +30,10 @@ class Reader {
   bool complete() const { return complete_; }
 
   // What has been read since the last call.
-  store::Batch TakeBatch() { return std::exchange(batch_, {}); }
+  store::Batch TakeBatch() {
+    log_.bytes += store::BytesOf(batch_);
+    return std::exchange(batch_, {});
+  }
   const store::Log& log() const { return log_; }
   const std::string& state() const { return state_; }
   const EndLine& counts() const { return counts_; }

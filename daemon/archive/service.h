@@ -19,8 +19,9 @@ class Service {
       : stores_(stores), catalog_(catalog), workers_(workers), clock_(std::move(clock)) {}
 
   absl::StatusOr<std::shared_ptr<run::Source<v1::ExportResponse>>> Export(
-      const v1::ExportRequest& request);
-  std::shared_ptr<run::Sink<v1::ImportRequest, v1::ImportResponse>> Import();
+      const run::Caller& caller, const v1::ExportRequest& request);
+  std::shared_ptr<run::Sink<v1::ImportRequest, v1::ImportResponse>> Import(
+      const run::Caller& caller);
 
  private:
   run::Stores stores_;

@@ -90,7 +90,7 @@ absl::StatusOr<Result> Present(run::Step& step, const std::string& token,
     contract::Verdict& verdict = *publication.verdict;
     state.final_summary = verdict.is_final ? WordsOf(verdict.summary) : store::Digest{};
     state.latest_response = publication.call.canonical;
-    state.latest_response_sequence = step.Append(run::ResponseEntry(verdict));
+    state.latest_response_sequence = step.Append(publication.TakeEntry());
   }
   Result result = publication.Remember(step, state.latest_response_sequence);
   result.duplicate = repeated;
@@ -119,7 +119,7 @@ absl::StatusOr<Result> Propose(run::Step& step, const std::string& token, Propos
   if (!json::IsBlank(proposal.reply) && WordsOf(proposal.reply) != step.state().final_summary) {
     step.state().final_summary = {};
     step.Append(run::TextEntry(proposal.commits ? v1::KIND_ANSWER : v1::KIND_PARTIAL_ANSWER,
-                               std::move(proposal.reply)));
+                               std::move(proposal.reply), proposal.draft_id));
   }
   if (proposal.commits) step.Finish(v1::OUTCOME_COMPLETED, "");
   return step.Remember(proposal.call, {.sequence = step.run().last, .state_version = version});

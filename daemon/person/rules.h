@@ -22,6 +22,7 @@ struct Proposal {
   run::Call call;
   bool commits = false;
   std::string reply;
+  std::string draft_id;
   // Empty for none.
   std::string state_json;
   std::int64_t expected_state_version = 0;

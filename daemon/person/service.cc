@@ -52,11 +52,11 @@ void Add(store::Store& store, run::Name episode, const std::string& token, run::
 
 }  // namespace
 
-void Service::StartEpisode(const v1::StartEpisodeRequest& request,
+void Service::StartEpisode(const run::Caller& caller, const v1::StartEpisodeRequest& request,
                            Done<v1::StartEpisodeResponse> done) {
   absl::StatusOr<std::string> token = run::NewSecret();
   if (!token.ok()) return done(token.status());
-  run::Arguments arguments;
+  run::Arguments arguments(caller);
   run::Name episode = arguments.RunName("episode", request.episode(), kPersons);
   EpisodeStart start{.worker = arguments.CallId("worker", request.worker()),
                      .input_text = arguments.Text("input_text", request.input_text()),
@@ -80,8 +80,9 @@ void Service::StartEpisode(const v1::StartEpisodeRequest& request,
       }));
 }
 
-void Service::RenewLease(const v1::RenewLeaseRequest& request, Done<v1::RenewLeaseResponse> done) {
-  run::Arguments arguments;
+void Service::RenewLease(const run::Caller& caller, const v1::RenewLeaseRequest& request,
+                         Done<v1::RenewLeaseResponse> done) {
+  run::Arguments arguments(caller);
   run::Name episode = arguments.RunName("episode", request.episode(), kPersons);
   const store::Micros duration = LeaseDuration(arguments, request, 0);
   if (!arguments.ok()) return done(arguments.status());
@@ -95,9 +96,10 @@ void Service::RenewLease(const v1::RenewLeaseRequest& request, Done<v1::RenewLea
       }));
 }
 
-void Service::SearchCapabilities(const v1::SearchCapabilitiesRequest& request,
+void Service::SearchCapabilities(const run::Caller& caller,
+                                 const v1::SearchCapabilitiesRequest& request,
                                  Done<v1::SearchCapabilitiesResponse> done) {
-  run::Arguments arguments;
+  run::Arguments arguments(caller);
   arguments.Text("query", request.query(), run::kMaxTitle);
   if (!arguments.ok()) return done(arguments.status());
   v1::SearchCapabilitiesResponse reply;
@@ -109,9 +111,10 @@ void Service::SearchCapabilities(const v1::SearchCapabilitiesRequest& request,
   done(std::move(reply));
 }
 
-void Service::PrepareCapability(const v1::PrepareCapabilityRequest& request,
+void Service::PrepareCapability(const run::Caller& caller,
+                                const v1::PrepareCapabilityRequest& request,
                                 Done<v1::PrepareCapabilityResponse> done) {
-  run::Arguments arguments;
+  run::Arguments arguments(caller);
   run::Name episode = arguments.RunName("episode", request.episode(), kPersons);
   if (!arguments.ok()) return done(arguments.status());
   if (absl::Status known = RequireCapability(request.capability()); !known.ok()) return done(known);
@@ -128,9 +131,9 @@ void Service::PrepareCapability(const v1::PrepareCapabilityRequest& request,
       }));
 }
 
-void Service::CallCapability(const v1::CallCapabilityRequest& request,
+void Service::CallCapability(const run::Caller& caller, const v1::CallCapabilityRequest& request,
                              Done<v1::CallCapabilityResponse> done) {
-  run::Arguments arguments;
+  run::Arguments arguments(caller);
   run::Name episode = arguments.RunName("episode", request.episode(), kPersons);
   arguments.CallId("call_id", request.call_id());
   if (!arguments.ok()) return done(arguments.status());
@@ -138,7 +141,7 @@ void Service::CallCapability(const v1::CallCapabilityRequest& request,
   std::string buffer;
   const absl::StatusOr<std::string_view> content = contract::ArgumentsOf(request, buffer);
   if (!content.ok()) return done(content.status());
-  run::Validate(*catalog_.Current(), request.call_id(), *content,
+  run::Validate(*catalog_.Current(), request.call_id(), *content, request.hold_images(),
                 [this, episode = std::move(episode), token = request.lease_token(),
                  done = std::move(done)](std::shared_ptr<run::Publication> publication) mutable {
                   run::Apply(
@@ -150,9 +153,10 @@ void Service::CallCapability(const v1::CallCapabilityRequest& request,
                 });
 }
 
-void Service::AppendText(const v1::PersonServiceAppendTextRequest& request,
+void Service::AppendText(const run::Caller& caller,
+                         const v1::PersonServiceAppendTextRequest& request,
                          Done<v1::PersonServiceAppendTextResponse> done) {
-  run::Arguments arguments;
+  run::Arguments arguments(caller);
   run::Name episode = arguments.RunName("episode", request.episode(), kPersons);
   arguments.Require(request.kind() == v1::KIND_THOUGHT || request.kind() == v1::KIND_PROGRESS,
                     "kind", "must be KIND_THOUGHT or KIND_PROGRESS; answers go through Propose");
@@ -162,9 +166,10 @@ void Service::AppendText(const v1::PersonServiceAppendTextRequest& request,
       run::Replying(std::move(done)));
 }
 
-void Service::AppendData(const v1::PersonServiceAppendDataRequest& request,
+void Service::AppendData(const run::Caller& caller,
+                         const v1::PersonServiceAppendDataRequest& request,
                          Done<v1::PersonServiceAppendDataResponse> done) {
-  run::Arguments arguments;
+  run::Arguments arguments(caller);
   run::Name episode = arguments.RunName("episode", request.episode(), kPersons);
   run::Addition addition = run::DataAddition(arguments, request);
   if (!arguments.ok()) return done(arguments.status());
@@ -172,8 +177,9 @@ void Service::AppendData(const v1::PersonServiceAppendDataRequest& request,
       run::Replying(std::move(done)));
 }
 
-void Service::Propose(const v1::ProposeRequest& request, Done<v1::ProposeResponse> done) {
-  run::Arguments arguments;
+void Service::Propose(const run::Caller& caller, const v1::ProposeRequest& request,
+                      Done<v1::ProposeResponse> done) {
+  run::Arguments arguments(caller);
   run::Name episode = arguments.RunName("episode", request.episode(), kPersons);
   arguments.Require(request.next().kind_case() != google::protobuf::Value::KIND_NOT_SET, "next",
                     "is required: null commits, and any other value keeps the episode running");
@@ -184,6 +190,7 @@ void Service::Propose(const v1::ProposeRequest& request, Done<v1::ProposeRespons
                                             Bytes(request.next())})},
                     .commits = request.next().kind_case() == google::protobuf::Value::kNullValue,
                     .reply = arguments.Text("reply", request.reply()),
+                    .draft_id = arguments.DraftId(request.draft_id()),
                     .state_json = request.state_json(),
                     .expected_state_version = request.expected_state_version()};
   if (!arguments.ok()) return done(arguments.status());
@@ -200,9 +207,9 @@ void Service::Propose(const v1::ProposeRequest& request, Done<v1::ProposeRespons
       std::move(reply));
 }
 
-void Service::CancelEpisode(const v1::CancelEpisodeRequest& request,
+void Service::CancelEpisode(const run::Caller& caller, const v1::CancelEpisodeRequest& request,
                             Done<v1::CancelEpisodeResponse> done) {
-  run::Arguments arguments;
+  run::Arguments arguments(caller);
   run::Name episode = arguments.RunName("episode", request.episode(), kPersons);
   arguments.Text("reason", request.reason(), run::kMaxReason);
   if (!arguments.ok()) return done(arguments.status());
@@ -214,9 +221,9 @@ void Service::CancelEpisode(const v1::CancelEpisodeRequest& request,
       run::Replying(std::move(done)));
 }
 
-void Service::FailEpisode(const v1::FailEpisodeRequest& request,
+void Service::FailEpisode(const run::Caller& caller, const v1::FailEpisodeRequest& request,
                           Done<v1::FailEpisodeResponse> done) {
-  run::Arguments arguments;
+  run::Arguments arguments(caller);
   run::Name episode = arguments.RunName("episode", request.episode(), kPersons);
   arguments.Text("reason", request.reason(), run::kMaxReason);
   if (!arguments.ok()) return done(arguments.status());
@@ -226,8 +233,9 @@ void Service::FailEpisode(const v1::FailEpisodeRequest& request,
       run::Replying(std::move(done)));
 }
 
-void Service::GetPerson(const v1::GetPersonRequest& request, Done<v1::GetPersonResponse> done) {
-  run::Arguments arguments;
+void Service::GetPerson(const run::Caller& caller, const v1::GetPersonRequest& request,
+                        Done<v1::GetPersonResponse> done) {
+  run::Arguments arguments(caller);
   const run::Name name = arguments.LogName("name", request.name(), kPersons);
   if (!arguments.ok()) return done(arguments.status());
   run::Answer(store_, std::move(done), [name](store::Snapshot& snapshot, auto& reply) {
@@ -239,26 +247,28 @@ void Service::GetPerson(const v1::GetPersonRequest& request, Done<v1::GetPersonR
   });
 }
 
-void Service::ListPersons(const v1::ListPersonsRequest& request,
+void Service::ListPersons(const run::Caller& caller, const v1::ListPersonsRequest& request,
                           Done<v1::ListPersonsResponse> done) {
-  run::Arguments arguments;
+  run::Arguments arguments(caller);
+  const run::Name all = arguments.Everything(kPersons);
   const run::Page page(arguments, "persons", request.page_token(),
                        arguments.PageSize(request.page_size()));
   if (!arguments.ok()) return done(arguments.status());
-  run::Answer(store_, std::move(done), [page](store::Snapshot& snapshot, auto& reply) {
+  run::Answer(store_, std::move(done), [all, page](store::Snapshot& snapshot, auto& reply) {
     reply.set_next_page_token(run::ListLogs(
-        snapshot, page, [&](const store::Log& log) { Describe(log, *reply.add_persons()); }));
+        snapshot, all, page, [&](const store::Log& log) { Describe(log, *reply.add_persons()); }));
     return absl::OkStatus();
   });
 }
 
-void Service::DeletePerson(const v1::DeletePersonRequest& request,
+void Service::DeletePerson(const run::Caller& caller, const v1::DeletePersonRequest& request,
                            Done<v1::DeletePersonResponse> done) {
-  run::Delete(store_, kPersons, request.name(), std::move(done));
+  run::Delete(store_, kPersons, caller, request.name(), std::move(done));
 }
 
-void Service::GetEpisode(const v1::GetEpisodeRequest& request, Done<v1::GetEpisodeResponse> done) {
-  run::Arguments arguments;
+void Service::GetEpisode(const run::Caller& caller, const v1::GetEpisodeRequest& request,
+                         Done<v1::GetEpisodeResponse> done) {
+  run::Arguments arguments(caller);
   const run::Name name = arguments.RunName("name", request.name(), kPersons);
   if (!arguments.ok()) return done(arguments.status());
   run::Answer(store_, std::move(done), [name](store::Snapshot& snapshot, auto& reply) {
@@ -266,9 +276,9 @@ void Service::GetEpisode(const v1::GetEpisodeRequest& request, Done<v1::GetEpiso
   });
 }
 
-void Service::ListEpisodes(const v1::ListEpisodesRequest& request,
+void Service::ListEpisodes(const run::Caller& caller, const v1::ListEpisodesRequest& request,
                            Done<v1::ListEpisodesResponse> done) {
-  run::Arguments arguments;
+  run::Arguments arguments(caller);
   const run::RunListing listing(arguments, kPersons, request);
   if (!arguments.ok()) return done(arguments.status());
   run::Answer(store_, std::move(done), [listing](store::Snapshot& snapshot, auto& reply) {

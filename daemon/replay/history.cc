@@ -160,10 +160,11 @@ class History : public std::enable_shared_from_this<History> {
 
 }  // namespace
 
-void Service::GetHistory(const v1::GetHistoryRequest& request,
+void Service::GetHistory(const run::Caller& caller, const v1::GetHistoryRequest& request,
                          run::Done<v1::GetHistoryResponse> done) {
-  run::Arguments arguments;
+  run::Arguments arguments(caller);
   const run::Name parent = arguments.Parent(request.parent());
+  if (request.include_data()) arguments.RequireFullView();
   arguments.Require(request.max_bytes() >= 0, "max_bytes", "must not be negative");
   if (!arguments.ok()) return done(arguments.status());
   const int bytes =

@@ -45,9 +45,9 @@ struct Listing {
 
 }  // namespace
 
-void Service::ListEntries(const v1::ListEntriesRequest& request,
+void Service::ListEntries(const run::Caller& caller, const v1::ListEntriesRequest& request,
                           run::Done<v1::ListEntriesResponse> done) {
-  run::Arguments arguments;
+  run::Arguments arguments(caller);
   const View view(arguments, request);
   Listing listing{
       view, Position::After(arguments, request), request.newest_first(),

@@ -41,7 +41,7 @@ class Query {
     if (!snippet && entry.sequence == log.trimmed + 1) snippet = Snippet(log.title);
     if (!snippet) return std::nullopt;
     v1::Hit hit;
-    Locate({&family, log.name}, entry, hit);
+    Locate({&family, log.key}, entry, hit);
     hit.set_snippet(*std::move(snippet));
     return hit;
   }
@@ -99,7 +99,8 @@ absl::Status SearchParent(store::Snapshot& snapshot, const run::Name& parent, co
 // One page over both stores. Entries are ordered by time, then store, then the store's own id.
 class SearchOfAll {
  public:
-  explicit SearchOfAll(std::shared_ptr<const Query> query) : query_(std::move(query)) {}
+  SearchOfAll(std::string owner, std::shared_ptr<const Query> query)
+      : owner_(std::move(owner)), query_(std::move(query)) {}
 
   void Scan(store::Snapshot& snapshot, const run::Family& family) {
     const std::int64_t rank = &family == &run::kSessions ? 1 : 0;
@@ -111,7 +112,8 @@ class SearchOfAll {
     ReadBudget budget;
     int hits = 0;
     snapshot.ScanAllText(
-        before, [&](const store::Log& log, const store::Entry& entry, const store::Place& place) {
+        owner_, before,
+        [&](const store::Log& log, const store::Entry& entry, const store::Place& place) {
           const run::Resume key{place.time, rank, place.id};
           if (reached_ && key < *reached_) return false;
           if (std::optional<v1::Hit> hit = query_->Match(family, log, entry)) {
@@ -140,6 +142,7 @@ class SearchOfAll {
   }
 
  private:
+  const std::string owner_;
   std::shared_ptr<const Query> query_;
   std::vector<std::pair<run::Resume, v1::Hit>> hits_;
   // Both scans got at least this far. Not set if both got to the end.
@@ -162,20 +165,21 @@ void SearchAll(run::Stores stores, std::shared_ptr<SearchOfAll> search, const ru
 
 }  // namespace
 
-void Service::Search(const v1::SearchRequest& request, run::Done<v1::SearchResponse> done) {
-  run::Arguments arguments;
-  const run::Name parent =
-      request.parent().empty() ? run::Name() : arguments.Parent(request.parent());
+void Service::Search(const run::Caller& caller, const v1::SearchRequest& request,
+                     run::Done<v1::SearchResponse> done) {
+  run::Arguments arguments(caller);
+  const run::Name parent = request.parent().empty() ? arguments.Everything(run::kSessions)
+                                                    : arguments.Parent(request.parent());
   const std::string_view text =
       json::Trim(arguments.RequiredText("query", request.query(), run::kMaxTitle));
-  const bool main_only = arguments.MainView(request.view()) && request.view() == v1::VIEW_MAIN;
+  const bool main_only = arguments.MainView(request.view());
   if (!arguments.ok()) return done(arguments.status());
   run::Page page(arguments, fmt::format("search {} {} {}", request.parent(), main_only, text),
                  request.page_token(), arguments.PageSize(request.page_size(), 20));
   if (!arguments.ok()) return done(arguments.status());
   auto query = std::make_shared<const Query>(text, main_only, std::move(page));
-  if (parent.log.empty()) {
-    return SearchAll(stores_, std::make_shared<SearchOfAll>(query), run::kSessions,
+  if (parent.log.name.empty()) {
+    return SearchAll(stores_, std::make_shared<SearchOfAll>(caller.owner, query), run::kSessions,
                      std::move(done));
   }
   run::Answer(stores_.Of(parent), std::move(done),

@@ -15,11 +15,16 @@ class Service {
   // Becomes both stores' listener.
   explicit Service(run::Stores stores);
 
-  void ListEntries(const v1::ListEntriesRequest& request, run::Done<v1::ListEntriesResponse> done);
+  void ListEntries(const run::Caller& caller, const v1::ListEntriesRequest& request,
+                   run::Done<v1::ListEntriesResponse> done);
   absl::StatusOr<std::shared_ptr<run::Source<v1::WatchResponse>>> Watch(
-      const v1::WatchRequest& request);
-  void GetHistory(const v1::GetHistoryRequest& request, run::Done<v1::GetHistoryResponse> done);
-  void Search(const v1::SearchRequest& request, run::Done<v1::SearchResponse> done);
+      const run::Caller& caller, const v1::WatchRequest& request);
+  void ListRows(const run::Caller& caller, const v1::ListRowsRequest& request,
+                run::Done<v1::ListRowsResponse> done);
+  void GetHistory(const run::Caller& caller, const v1::GetHistoryRequest& request,
+                  run::Done<v1::GetHistoryResponse> done);
+  void Search(const run::Caller& caller, const v1::SearchRequest& request,
+              run::Done<v1::SearchResponse> done);
 
   // Has every watch send a bookmark.
   void SendBookmarks() { watches_->SendBookmarks(); }

@@ -23,6 +23,8 @@ void ShowEntry(const View& view, const store::Entry& entry, v1::Entry& out) {
   out.set_text(entry.text);
   out.set_run_sequence(entry.run_first);
   out.set_main(entry.main);
+  if (!entry.draft_id.empty()) out.set_draft_id(entry.draft_id);
+  out.set_hold_images(entry.hold_images);
   if (entry.kind == v1::KIND_RESPONSE) {
     ShowResponse(entry, view.as_json, out);
   } else if (entry.kind == v1::KIND_DATA) {

@@ -167,11 +167,13 @@ std::shared_ptr<run::Source<v1::WatchResponse>> Watches::Start(store::Store& sto
 
 // Both wake their watches outside the lock, which the last owner of a watch needs.
 
-void Watches::Notify(const run::Family& family, std::string_view log, bool deleted) {
+void Watches::Notify(const run::Family& family, const store::Key& log, bool deleted) {
   std::vector<std::weak_ptr<Watch>> found;
   {
     std::lock_guard lock(mutex_);
-    for (auto [at, end] = Of(family).equal_range(log); at != end; ++at) found.push_back(at->second);
+    ByLog& all = Of(family);
+    auto [at, end] = log.name.empty() ? std::pair(all.begin(), all.end()) : all.equal_range(log);
+    for (; at != end; ++at) found.push_back(at->second);
   }
   for (const auto& weak : found) {
     if (auto watch = weak.lock())

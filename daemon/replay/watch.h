@@ -4,8 +4,6 @@
 #include <map>
 #include <memory>
 #include <mutex>
-#include <string>
-#include <string_view>
 
 #include "daemon/replay/view.h"
 #include "daemon/run/handler.h"
@@ -21,12 +19,13 @@ class Watches : public std::enable_shared_from_this<Watches> {
   std::shared_ptr<run::Source<v1::WatchResponse>> Start(store::Store& store, View view,
                                                         Position after);
 
-  void Notify(const run::Family& family, std::string_view log, bool deleted);
+  // As a store's listener.
+  void Notify(const run::Family& family, const store::Key& log, bool deleted);
   void SendBookmarks();
 
  private:
   class Watch;
-  using ByLog = std::multimap<std::string, std::weak_ptr<Watch>, std::less<>>;
+  using ByLog = std::multimap<store::Key, std::weak_ptr<Watch>>;
 
   ByLog& Of(const run::Family& family) { return &family == &run::kSessions ? sessions_ : persons_; }
 

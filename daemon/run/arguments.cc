@@ -8,6 +8,35 @@
 #include "present/v1/entry.pb.h"
 
 namespace present::run {
+namespace {
+
+const Caller kAnyone;
+
+}  // namespace
+
+Arguments::Arguments() : caller_(kAnyone) {}
+
+void Arguments::Deny(std::string_view why) {
+  if (ok()) status_ = absl::PermissionDeniedError(std::string(why));
+}
+
+Name Arguments::Owned(Name name) {
+  if (!caller_.only.empty() && name.WithRun("") != caller_.only) {
+    Deny("the token reaches only " + caller_.only);
+  }
+  name.log.owner = caller_.owner;
+  return name;
+}
+
+Name Arguments::Everything(const Family& family) { return Owned({&family}); }
+
+void Arguments::RequireFullView() {
+  if (!caller_.full_view) Deny("the token grants only the main view");
+}
+
+const std::string& Arguments::DraftId(const std::string& id) {
+  return id.empty() ? id : CallId("draft_id", id);
+}
 
 void Arguments::Require(bool condition, std::string_view field, std::string_view rule) {
   if (!condition && ok()) status_ = absl::InvalidArgumentError(fmt::format("{} {}", field, rule));
@@ -16,8 +45,9 @@ void Arguments::Require(bool condition, std::string_view field, std::string_view
 Name Arguments::NameIn(std::string_view field, std::string_view text, const Family& family,
                        bool of_run) {
   std::optional<Name> name = Name::Parse(text);
-  if (name && name->family == &family && name->run.empty() != of_run) return *std::move(name);
-  const Name pattern{&family, "ID", of_run ? "ID" : ""};
+  if (name && name->family == &family && name->run.empty() != of_run)
+    return Owned(*std::move(name));
+  const Name pattern{&family, {.name = "ID"}, of_run ? "ID" : ""};
   Require(false, field, fmt::format("must be {}, where ID is {}", pattern.ToString(), kIdRule));
   return {};
 }
@@ -31,7 +61,7 @@ Name Arguments::RunName(std::string_view field, std::string_view text, const Fam
 }
 
 Name Arguments::Parent(std::string_view text) {
-  if (std::optional<Name> name = Name::Parse(text)) return *std::move(name);
+  if (std::optional<Name> name = Name::Parse(text)) return Owned(*std::move(name));
   Require(false, "parent",
           fmt::format("must be sessions/ID, sessions/ID/turns/ID, persons/ID or "
                       "persons/ID/episodes/ID, where ID is {}",
@@ -82,6 +112,7 @@ store::Micros Arguments::Duration(std::string_view field,
 
 bool Arguments::MainView(int view) {
   Require(v1::View_IsValid(view), "view", "must be VIEW_MAIN or VIEW_FULL");
+  if (view == v1::VIEW_FULL) RequireFullView();
   return view != v1::VIEW_FULL;
 }
 

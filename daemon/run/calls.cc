@@ -33,9 +33,10 @@ Result Publication::Remember(Step& step, std::int64_t sequence) {
 }
 
 void Validate(const contract::Contract& contract, std::string call_id, std::string_view arguments,
-              std::function<void(std::shared_ptr<Publication>)> done) {
+              bool hold_images, std::function<void(std::shared_ptr<Publication>)> done) {
   auto publication = std::make_shared<Publication>();
   publication->call = {std::move(call_id), DigestOf({"response", arguments})};
+  publication->hold_images = hold_images;
   contract.Validate(arguments, [publication = std::move(publication),
                                 done = std::move(done)](absl::StatusOr<contract::Verdict> verdict) {
     Call& call = publication->call;

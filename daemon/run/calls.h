@@ -24,7 +24,8 @@ struct Addition {
 template <class Request>
 Addition TextAddition(Arguments& arguments, const Request& request, v1::Kind kind) {
   return {arguments.CallId("request_id", request.request_id()),
-          TextEntry(kind, arguments.RequiredText("text", request.text()))};
+          TextEntry(kind, arguments.RequiredText("text", request.text()),
+                    arguments.DraftId(request.draft_id()))};
 }
 
 template <class Request>
@@ -45,15 +46,18 @@ struct Publication {
   std::optional<absl::StatusOr<Result>> Retried(const Step& step) const;
   // If there is nothing to store: the plugin's failure, or an empty result for a refusal.
   std::optional<absl::StatusOr<Result>> Rejected() const;
+  // Of an accepted response. Takes the verdict's content.
+  store::Entry TakeEntry() { return ResponseEntry(*verdict, call.id, hold_images); }
   // Stores the receipt of an accepted response.
   Result Remember(Step& step, std::int64_t sequence);
 
   Call call;
   absl::StatusOr<contract::Verdict> verdict;
+  bool hold_images = false;
 };
 
 void Validate(const contract::Contract& contract, std::string call_id, std::string_view arguments,
-              std::function<void(std::shared_ptr<Publication>)> done);
+              bool hold_images, std::function<void(std::shared_ptr<Publication>)> done);
 
 // Replies with what `fill` makes of the result.
 template <class Reply, class Fill>

@@ -22,12 +22,12 @@ void DescribeRun(const Name& log, const store::Run& run, v1::Run& out) {
 
 }  // namespace
 
-std::string ListLogs(store::Snapshot& snapshot, const Page& page,
+std::string ListLogs(store::Snapshot& snapshot, const Name& all, const Page& page,
                      absl::FunctionRef<void(const store::Log&)> add) {
   Resume at = page.resume().value_or(Resume{store::kEnd, store::kEnd});
   std::string token;
   int count = 0;
-  snapshot.ScanLogs({at[0], at[1]}, [&](const store::Log& log) {
+  snapshot.ScanLogs(all.log.owner, {at[0], at[1]}, [&](const store::Log& log) {
     if (count++ == page.size()) {
       token = page.Token(at);
       return false;
@@ -57,13 +57,13 @@ absl::Status RunListing::Read(store::Snapshot& snapshot,
       next_page_token = page.Token(at);
       return false;
     }
-    DescribeRun({parent.family, log.name}, run, *runs.Add());
+    DescribeRun({parent.family, log.key}, run, *runs.Add());
     bytes += run.state.size();
     at = {run.update_time, log.id, run.first, run.last};
     return true;
   };
-  if (parent.log.empty()) {
-    snapshot.ScanOpenRuns({at[0], at[1]}, at[2], add);
+  if (parent.log.name.empty()) {
+    snapshot.ScanOpenRuns(parent.log.owner, {at[0], at[1]}, at[2], add);
     return absl::OkStatus();
   }
   const std::optional<store::Log> log = snapshot.FindLog(parent.log);

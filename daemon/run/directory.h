@@ -13,7 +13,7 @@ namespace present::run {
 // Fills what a Session and a Person have in common.
 template <class Resource>
 void Describe(const Family& family, const store::Log& log, Resource& out) {
-  out.set_name(Name{&family, log.name}.ToString());
+  out.set_name(Name{&family, log.key}.ToString());
   out.set_first_sequence(log.trimmed + 1);
   out.set_last_sequence(log.head);
   SetTime(log.create_time, out.mutable_create_time());
@@ -21,7 +21,7 @@ void Describe(const Family& family, const store::Log& log, Resource& out) {
 }
 
 // Gives the token of the next page.
-std::string ListLogs(store::Snapshot& snapshot, const Page& page,
+std::string ListLogs(store::Snapshot& snapshot, const Name& all, const Page& page,
                      absl::FunctionRef<void(const store::Log&)> add);
 
 absl::Status GetRun(store::Snapshot& snapshot, const Name& name, v1::Run& out);
@@ -30,7 +30,7 @@ absl::Status GetRun(store::Snapshot& snapshot, const Name& name, v1::Run& out);
 struct RunListing {
   template <class Request>
   RunListing(Arguments& arguments, const Family& family, const Request& request)
-      : parent(request.parent().empty() ? Name{&family}
+      : parent(request.parent().empty() ? arguments.Everything(family)
                                         : arguments.LogName("parent", request.parent(), family)),
         open_only(request.open_only()),
         page(arguments, parent.WithRun(open_only ? "open" : "all"), request.page_token(),

@@ -16,30 +16,33 @@ store::Entry StartEntry(std::string text, const Start& start) {
 store::Entry EndEntry(const Family& family, const End& end) {
   const bool passive =
       end.outcome == v1::OUTCOME_CANCELLED || end.outcome == v1::OUTCOME_INTERRUPTED;
-  return {
-      .kind = v1::KIND_RUN_ENDED,
-      .text = fmt::format("The {} {}{}{}{}", family.run_noun, passive ? "was " : "",
-                          OutcomeWord(end.outcome), end.reason.empty() ? "." : ": ", end.reason),
-      .titles = end.reason,
-      .json = Encode(end)};
+  return {.kind = v1::KIND_RUN_ENDED,
+          .text = fmt::format("The {} {}{}{}{}{}{}", family.run_noun, passive ? "was " : "",
+                              OutcomeWord(end.outcome), end.reason.empty() ? "." : ": ", end.reason,
+                              end.error.empty() ? "" : "\nIts last step was an error: ", end.error),
+          .titles = end.error.empty() ? end.reason : end.reason + "\n" + end.error,
+          .json = Encode(end)};
 }
 
-store::Entry TextEntry(v1::Kind kind, std::string text) {
+store::Entry TextEntry(v1::Kind kind, std::string text, std::string draft_id) {
   return {.kind = kind,
           .main = kind != v1::KIND_THOUGHT && kind != v1::KIND_PROGRESS,
-          .text = std::move(text)};
+          .text = std::move(text),
+          .draft_id = std::move(draft_id)};
 }
 
 store::Entry DataEntry(std::string json, std::string text, bool main) {
   return {.kind = v1::KIND_DATA, .main = main, .text = std::move(text), .json = std::move(json)};
 }
 
-store::Entry ResponseEntry(contract::Verdict& verdict) {
+store::Entry ResponseEntry(contract::Verdict& verdict, std::string draft_id, bool hold_images) {
   return {.kind = v1::KIND_RESPONSE,
           .text = std::move(verdict.summary),
           .titles = std::move(verdict.titles),
           .json = std::move(verdict.canonical),
-          .block_texts = Write(verdict.block_texts)};
+          .block_texts = Write(verdict.block_texts),
+          .draft_id = std::move(draft_id),
+          .hold_images = hold_images};
 }
 
 bool IsPlainText(int kind) {
@@ -58,8 +61,18 @@ void Place(store::Entry& entry, store::Run& run, std::int64_t sequence, store::M
   entry.time = time;
   entry.run = run.name;
   entry.run_first = run.first;
-  entry.checksum = DigestOf(
-      {fmt::format("{} {} {}", sequence, time, entry.kind), entry.run, entry.text, entry.json});
+  entry.checksum = ChecksumOf(entry);
+}
+
+store::Digest ChecksumOf(const store::Entry& entry) {
+  return DigestOf({fmt::format("{} {} {} {} {:d}{:d}", entry.sequence, entry.run_first, entry.time,
+                               entry.kind, entry.main, entry.hold_images),
+                   entry.run, entry.text, entry.titles, entry.json, entry.block_texts,
+                   entry.draft_id});
+}
+
+store::Digest ChecksumOf(const store::Part& part) {
+  return DigestOf({fmt::format("{} {}", part.sequence, part.offset), part.json});
 }
 
 std::string_view OutcomeWord(int outcome) {

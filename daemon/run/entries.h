@@ -27,23 +27,30 @@ struct Start {
 struct End {
   int outcome = v1::OUTCOME_UNSPECIFIED;
   std::string reason;
+  // Set if an error was the last thing in the run.
+  std::string error;
 
   static void Fields(auto& self, auto field) {
     field("outcome", self.outcome);
     field("reason", self.reason);
+    field("error", self.error);
   }
 };
 
 // These entries have no place in a log yet.
 store::Entry StartEntry(std::string text, const Start& start);
 store::Entry EndEntry(const Family& family, const End& end);
-store::Entry TextEntry(v1::Kind kind, std::string text);
+store::Entry TextEntry(v1::Kind kind, std::string text, std::string draft_id = {});
 store::Entry DataEntry(std::string json, std::string text, bool main);
 // Takes the verdict's content.
-store::Entry ResponseEntry(contract::Verdict& verdict);
+store::Entry ResponseEntry(contract::Verdict& verdict, std::string draft_id, bool hold_images);
 
 // Whether TextEntry makes this kind.
 bool IsPlainText(int kind);
+
+// Over everything else in the record.
+store::Digest ChecksumOf(const store::Entry& entry);
+store::Digest ChecksumOf(const store::Part& part);
 
 // Makes `entry` the next of `run`, and sets its checksum.
 void Place(store::Entry& entry, store::Run& run, std::int64_t sequence, store::Micros time);

@@ -5,10 +5,12 @@
 #include <optional>
 
 #include "absl/status/statusor.h"
+#include "daemon/run/caller.h"
 
 namespace present::run {
 
-// A method never blocks. It calls this once, on any thread. Its request does not outlive the call.
+// A method never blocks. It calls this once, on any thread. Its caller and its request do not
+// outlive the call.
 template <class Reply>
 using Done = std::function<void(absl::StatusOr<Reply>)>;
 
@@ -29,6 +31,16 @@ class Sink {
   virtual ~Sink() = default;
   virtual void Add(Request request, std::function<void(absl::Status)> done) = 0;
   virtual void Finish(Done<Reply> done) = 0;
+};
+
+// Requests and replies, each at its own pace. Dropping it ends both.
+template <class Request, class Reply>
+class Duplex : public Source<Reply> {
+ public:
+  // Takes one request at a time. An error ends the call.
+  virtual void Add(Request request, std::function<void(absl::Status)> done) = 0;
+  // There are no more requests. The replies end when they will.
+  virtual void EndRequests() = 0;
 };
 
 }  // namespace present::run

@@ -27,9 +27,10 @@ void Answer(store::Store& store, Done<Reply> done, Read read) {
 }
 
 template <class Reply>
-void Delete(store::Store& store, const Family& family, std::string_view name, Done<Reply> done) {
-  Arguments arguments;
-  std::string log = arguments.LogName("name", name, family).log;
+void Delete(store::Store& store, const Family& family, const Caller& caller, std::string_view name,
+            Done<Reply> done) {
+  Arguments arguments(caller);
+  store::Key log = arguments.LogName("name", name, family).log;
   if (!arguments.ok()) return done(arguments.status());
   store.Delete(std::move(log), [done = std::move(done)](absl::Status status) {
     status.ok() ? done(Reply()) : done(std::move(status));

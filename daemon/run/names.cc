@@ -20,7 +20,7 @@ bool TakeId(std::string_view collection, std::string_view& text, std::string& id
 
 std::optional<Name> Name::Parse(std::string_view text) {
   Name name{.family = text.starts_with(kPersons.logs) ? &kPersons : &kSessions};
-  if (!TakeId(name.family->logs, text, name.log)) return std::nullopt;
+  if (!TakeId(name.family->logs, text, name.log.name)) return std::nullopt;
   if (text.empty()) return name;
   text.remove_prefix(1);
   if (!TakeId(name.family->runs, text, name.run) || !text.empty()) return std::nullopt;
@@ -29,7 +29,7 @@ std::optional<Name> Name::Parse(std::string_view text) {
 
 std::string Name::WithRun(std::string_view id) const {
   std::string name;
-  name.append(family->logs).append("/").append(log);
+  name.append(family->logs).append("/").append(log.name);
   if (!id.empty()) name.append("/").append(family->runs).append("/").append(id);
   return name;
 }

@@ -29,6 +29,7 @@ inline constexpr Family kPersons{"persons", "episodes", "episode", "its lease la
 
 // A log, or a run in it.
 struct Name {
+  // Leaves the owner empty.
   static std::optional<Name> Parse(std::string_view text);
 
   std::string ToString() const { return WithRun(run); }
@@ -38,7 +39,7 @@ struct Name {
   absl::Status NotFound() const;
 
   const Family* family = &kSessions;
-  std::string log;
+  store::Key log;
   // Empty in a log's name.
   std::string run;
 };

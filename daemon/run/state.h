@@ -10,12 +10,32 @@
 
 namespace present::run {
 
+// A query that no result has answered yet.
+struct OpenQuery {
+  store::Digest name{};
+  // Of its entry, and of later ones that gave its SQL and its details.
+  std::int64_t sequence = 0;
+  std::int64_t sql = 0;
+  std::int64_t details = 0;
+
+  static void Fields(auto& self, auto field) {
+    field("name", self.name);
+    field("sequence", self.sequence);
+    field("sql", self.sql);
+    field("details", self.details);
+  }
+};
+
 // A run's state, beyond its status and deadline.
 struct State {
   // How far a sign of life moves the deadline: `abandon_after`, or the lease's length.
   store::Micros keep_for = 0;
   // Why it ended.
   std::string reason;
+  // Set while an error is the latest thing in the run.
+  std::string error;
+  // Oldest first.
+  std::vector<OpenQuery> queries;
 
   // Of a turn: the id and first sequence of the one that it replaces.
   std::string replaces;
@@ -42,6 +62,8 @@ struct State {
   // Those that the run's entries do not repeat.
   static void LifecycleFields(auto& self, auto field) {
     field("keep_for_micros", self.keep_for);
+    field("error", self.error);
+    field("queries", self.queries);
     field("worker", self.worker);
     field("lease_token", self.lease_token);
     field("input", self.input);

@@ -4,6 +4,9 @@
 
 #include <algorithm>
 
+#include "daemon/json/text.h"
+#include "daemon/run/arguments.h"
+
 namespace present::run {
 
 Step::Step(const Name& name, const store::Loaded& loaded)
@@ -55,6 +58,7 @@ std::int64_t Step::Append(store::Entry entry) {
   const std::int64_t head = loaded_.log ? loaded_.log->head : 0;
   // A log's times never go back, even if the clock does.
   const store::Micros time = std::max(loaded_.now, loaded_.log ? loaded_.log->update_time : 0);
+  state_.error = entry.kind == v1::KIND_ERROR ? json::Head(entry.text, kMaxReason) : "";
   Place(entry, *change_.run, head + std::ssize(change_.entries) + 1, time);
   return change_.entries.emplace_back(std::move(entry)).sequence;
 }
@@ -63,7 +67,7 @@ std::int64_t Step::Finish(v1::Outcome outcome, std::string reason) {
   change_.run->status = outcome;
   change_.run->deadline = 0;
   state_.reason = reason;
-  return Append(EndEntry(*name_.family, {outcome, std::move(reason)}));
+  return Append(EndEntry(*name_.family, {outcome, std::move(reason), state_.error}));
 }
 
 store::Micros Step::KeepAlive() {

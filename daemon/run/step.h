@@ -46,6 +46,8 @@ class Step {
   std::int64_t Begin(std::string text, const Start& start = {});
   std::int64_t Append(store::Entry entry);
   std::int64_t Finish(v1::Outcome outcome, std::string reason);
+  // Adds to the attachment of an entry that this step has added.
+  void Attach(store::Part part) { change_.parts.push_back(std::move(part)); }
 
   // Moves the deadline to `keep_for` from now, and gives it.
   store::Micros KeepAlive();

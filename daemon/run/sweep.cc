@@ -53,12 +53,12 @@ absl::Status Scan(store::Store& store, Read read) {
 
 }  // namespace
 
-absl::Status EndLapsedRuns(store::Store& store, const Family& family, store::Micros now) {
+absl::Status EndLapsedRuns(store::Store& store, const Family& family) {
   for (;;) {
     std::vector<Name> due;
     absl::Status status = Scan(store, [&](store::Snapshot& snapshot) {
-      snapshot.ScanDueRuns(now, [&](const store::Log& log, const store::Run& run) {
-        due.push_back({&family, log.name, run.name});
+      snapshot.ScanDueRuns(snapshot.Now(), [&](const store::Log& log, const store::Run& run) {
+        due.push_back({&family, log.key, run.name});
         return std::ssize(due) < kStep;
       });
     });
@@ -72,11 +72,12 @@ absl::Status EndLapsedRuns(store::Store& store, const Family& family, store::Mic
   }
 }
 
-absl::Status TrimOldRuns(store::Store& store, store::Micros cutoff, std::stop_token stop) {
+absl::Status TrimOldRuns(store::Store& store, store::Micros age, std::stop_token stop) {
   for (store::LogId after = 0; !stop.stop_requested();) {
     std::vector<std::pair<store::LogId, std::int64_t>> trims;
     std::int64_t entries = 0;
     absl::Status status = Scan(store, [&](store::Snapshot& snapshot) {
+      const store::Micros cutoff = snapshot.Now() - age;
       snapshot.ScanStaleLogs(cutoff, after, [&](const store::Log& log) {
         const std::int64_t point = TrimPoint(snapshot, log, cutoff);
         if (point > log.trimmed) trims.emplace_back(log.id, point);

@@ -9,10 +9,10 @@
 namespace present::run {
 
 // Ends, as interrupted, the runs whose deadline has passed.
-absl::Status EndLapsedRuns(store::Store& store, const Family& family, store::Micros now);
+absl::Status EndLapsedRuns(store::Store& store, const Family& family);
 
-// Trims from the start of each log the runs that ended before `cutoff`. It stops at the first run
-// that is open or newer, and keeps whatever overlaps that one.
-absl::Status TrimOldRuns(store::Store& store, store::Micros cutoff, std::stop_token stop = {});
+// Trims from the start of each log the runs that ended longer than `age` ago. It stops at the first
+// run that is open or newer, and keeps whatever overlaps that one.
+absl::Status TrimOldRuns(store::Store& store, store::Micros age, std::stop_token stop = {});
 
 }  // namespace present::run

@@ -70,6 +70,7 @@ class Call {
   const Route& route;
   const Method& method;
   grpc::ServerContext context;
+  run::Caller caller;
 
  protected:
   virtual void Begin(absl::Status admission) = 0;
@@ -124,7 +125,7 @@ class UnaryCall final : public Call {
  private:
   void Begin(absl::Status admission) override {
     if (!admission.ok()) return Reply(responder_, admission);
-    method.unary(Bytes(), [this](absl::StatusOr<std::string> reply) {
+    method.unary(caller, Bytes(), [this](absl::StatusOr<std::string> reply) {
       if (host_.queue->IsCurrent()) return Reply(responder_, reply);
       host_.queue->Post([this, reply = std::move(reply)] { Reply(responder_, reply); });
     });
@@ -150,7 +151,7 @@ class SourceCall final : public Call {
   void Begin(absl::Status admission) override {
     if (is_done_) return Close(absl::CancelledError());
     if (!admission.ok()) return Close(admission);
-    absl::StatusOr<std::shared_ptr<ByteSource>> source = method.source(Bytes());
+    absl::StatusOr<std::shared_ptr<ByteSource>> source = method.source(caller, Bytes());
     if (!source.ok()) return Close(source.status());
     source_ = *std::move(source);
     Advance();
@@ -210,7 +211,7 @@ class SinkCall final : public Call {
 
  private:
   void Begin(absl::Status admission) override {
-    if (admission.ok()) sink_ = method.sink();
+    if (admission.ok()) sink_ = method.sink(caller);
     Continue(admission);
   }
 

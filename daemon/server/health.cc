@@ -43,7 +43,8 @@ void Health::Check(const Request& request, run::Done<Reply> done) {
   done(reply);
 }
 
-absl::StatusOr<std::shared_ptr<run::Source<Health::Reply>>> Health::Watch(const Request& request) {
+absl::StatusOr<std::shared_ptr<run::Source<Health::Reply>>> Health::Watch(const run::Caller&,
+                                                                          const Request& request) {
   auto watcher = std::make_shared<Watcher>(*this, request.service());
   std::lock_guard lock(mutex_);
   watchers_.push_back(watcher);

@@ -19,7 +19,8 @@ class Health {
   explicit Health(run::Stores stores) : stores_(stores) {}
 
   void Check(const Request& request, run::Done<Reply> done);
-  absl::StatusOr<std::shared_ptr<run::Source<Reply>>> Watch(const Request& request);
+  absl::StatusOr<std::shared_ptr<run::Source<Reply>>> Watch(const run::Caller& caller,
+                                                            const Request& request);
 
   bool Serving() const { return stores_.sessions.Health().ok() && stores_.persons.Health().ok(); }
   // Tells the watchers of a change.

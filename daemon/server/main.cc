@@ -47,12 +47,12 @@ class Chore {
 void StartSweeping(store::Store& store, const run::Family& family, store::Micros retention,
                    std::vector<std::jthread>& threads) {
   threads.push_back(Every(kSweepPause, [&, chore = Chore("cannot end lapsed runs")](auto) mutable {
-    chore.Report(run::EndLapsedRuns(store, family, Now()));
+    chore.Report(run::EndLapsedRuns(store, family));
   }));
   if (retention == 0) return;
   threads.push_back(Every(std::clamp(retention / 10, kSweepPause, 600 * kSecond),
                           [&, retention, chore = Chore("cannot trim old runs")](auto stop) mutable {
-                            chore.Report(run::TrimOldRuns(store, Now() - retention, stop));
+                            chore.Report(run::TrimOldRuns(store, retention, stop));
                           }));
 }
 

@@ -21,9 +21,13 @@ struct Method {
   bool endless = false;
 
   // Exactly one is set.
-  std::function<void(std::string_view request, run::Done<std::string> done)> unary;
-  std::function<absl::StatusOr<std::shared_ptr<ByteSource>>(std::string_view request)> source;
-  std::function<std::shared_ptr<ByteSink>()> sink;
+  std::function<void(const run::Caller& caller, std::string_view request,
+                     run::Done<std::string> done)>
+      unary;
+  std::function<absl::StatusOr<std::shared_ptr<ByteSource>>(const run::Caller& caller,
+                                                            std::string_view request)>
+      source;
+  std::function<std::shared_ptr<ByteSink>(const run::Caller& caller)> sink;
 };
 
 }  // namespace present::server

@@ -33,14 +33,36 @@ std::string PathOf(const Descriptor* request, bool streams) {
   std::abort();
 }
 
-template <class Service, class Request, class Reply>
-Method Row(Service& service, void (Service::*handle)(const Request&, run::Done<Reply>)) {
+// Only a method that touches an owner's data takes the caller.
+template <class Service, class Handle, class... Argument>
+auto Invoke(Service& service, Handle handle, const run::Caller& caller, Argument&&... arguments) {
+  if constexpr (std::is_invocable_v<Handle, Service&, Argument...>) {
+    return (service.*handle)(std::forward<Argument>(arguments)...);
+  } else {
+    return (service.*handle)(caller, std::forward<Argument>(arguments)...);
+  }
+}
+
+template <class Request, class Reply, class Service, class Handle>
+Method UnaryRow(Service& service, Handle handle) {
   return {.path = PathOf(Request::descriptor(), false),
-          .unary = [&service, handle](std::string_view bytes, run::Done<std::string> done) {
+          .unary = [&service, handle](const run::Caller& caller, std::string_view bytes,
+                                      run::Done<std::string> done) {
             Request request;
             if (absl::Status status = Parse(bytes, request); !status.ok()) return done(status);
-            (service.*handle)(request, Serialising<Reply>(std::move(done)));
+            Invoke(service, handle, caller, request, Serialising<Reply>(std::move(done)));
           }};
+}
+
+template <class Service, class Request, class Reply>
+Method Row(Service& service, void (Service::*handle)(const Request&, run::Done<Reply>)) {
+  return UnaryRow<Request, Reply>(service, handle);
+}
+
+template <class Service, class Request, class Reply>
+Method Row(Service& service,
+           void (Service::*handle)(const run::Caller&, const Request&, run::Done<Reply>)) {
+  return UnaryRow<Request, Reply>(service, handle);
 }
 
 template <class Reply>
@@ -57,13 +79,14 @@ struct SerialisingSource final : ByteSource {
 
 template <class Service, class Request, class Reply>
 Method Row(Service& service,
-           absl::StatusOr<std::shared_ptr<run::Source<Reply>>> (Service::*open)(const Request&)) {
+           absl::StatusOr<std::shared_ptr<run::Source<Reply>>> (Service::*open)(const run::Caller&,
+                                                                                const Request&)) {
   return {.path = PathOf(Request::descriptor(), true),
-          .source = [&service,
-                     open](std::string_view bytes) -> absl::StatusOr<std::shared_ptr<ByteSource>> {
+          .source = [&service, open](const run::Caller& caller, std::string_view bytes)
+              -> absl::StatusOr<std::shared_ptr<ByteSource>> {
             Request request;
             if (absl::Status status = Parse(bytes, request); !status.ok()) return status;
-            auto source = (service.*open)(request);
+            auto source = (service.*open)(caller, request);
             if (!source.ok()) return source.status();
             auto serialising = std::make_shared<SerialisingSource<Reply>>();
             serialising->source = *std::move(source);
@@ -86,10 +109,12 @@ struct ParsingSink final : ByteSink {
 };
 
 template <class Service, class Request, class Reply>
-Method Row(Service& service, std::shared_ptr<run::Sink<Request, Reply>> (Service::*open)()) {
-  return {.path = PathOf(Request::descriptor(), true), .sink = [&service, open] {
+Method Row(Service& service,
+           std::shared_ptr<run::Sink<Request, Reply>> (Service::*open)(const run::Caller&)) {
+  return {.path = PathOf(Request::descriptor(), true),
+          .sink = [&service, open](const run::Caller& caller) {
             auto parsing = std::make_shared<ParsingSink<Request, Reply>>();
-            parsing->sink = (service.*open)();
+            parsing->sink = (service.*open)(caller);
             return parsing;
           }};
 }
@@ -105,9 +130,11 @@ Method Endless(Method method) {
 }
 
 Method OnWorker(store::Workers& workers, Method method) {
-  method.unary = [&workers, unary = method.unary](std::string_view bytes,
+  method.unary = [&workers, unary = method.unary](const run::Caller& caller, std::string_view bytes,
                                                   run::Done<std::string> done) {
-    workers.Post([unary, bytes = std::string(bytes), done](std::size_t) { unary(bytes, done); });
+    workers.Post([unary, caller, bytes = std::string(bytes), done](std::size_t) {
+      unary(caller, bytes, done);
+    });
   };
   return method;
 }

@@ -44,7 +44,7 @@ absl::StatusOr<Result> Publish(run::Step& step, run::Publication& publication) {
   // Even a refused call shows that the engine is alive.
   if (auto alive = KeepAlive(step); !alive.ok()) return alive;
   if (auto rejected = publication.Rejected()) return *rejected;
-  return publication.Remember(step, step.Append(run::ResponseEntry(*publication.verdict)));
+  return publication.Remember(step, step.Append(publication.TakeEntry()));
 }
 
 absl::StatusOr<Result> Append(run::Step& step, run::Addition& addition) {

@@ -34,8 +34,9 @@ void Add(store::Store& store, run::Name turn, run::Addition addition, Done<run::
 
 }  // namespace
 
-void Service::StartTurn(const v1::StartTurnRequest& request, Done<v1::StartTurnResponse> done) {
-  run::Arguments arguments;
+void Service::StartTurn(const run::Caller& caller, const v1::StartTurnRequest& request,
+                        Done<v1::StartTurnResponse> done) {
+  run::Arguments arguments(caller);
   run::Name turn = arguments.RunName("turn", request.turn(), kSessions);
   TurnStart start{.user_text = arguments.Text("user_text", request.user_text())};
   if (!request.replaces().empty()) {
@@ -59,8 +60,9 @@ void Service::StartTurn(const v1::StartTurnRequest& request, Done<v1::StartTurnR
       run::Replying(std::move(done)));
 }
 
-void Service::Publish(const v1::PublishRequest& request, Done<v1::PublishResponse> done) {
-  run::Arguments arguments;
+void Service::Publish(const run::Caller& caller, const v1::PublishRequest& request,
+                      Done<v1::PublishResponse> done) {
+  run::Arguments arguments(caller);
   run::Name turn = arguments.RunName("turn", request.turn(), kSessions);
   arguments.CallId("call_id", request.call_id());
   if (!arguments.ok()) return done(arguments.status());
@@ -68,7 +70,7 @@ void Service::Publish(const v1::PublishRequest& request, Done<v1::PublishRespons
   const absl::StatusOr<std::string_view> content = contract::ArgumentsOf(request, buffer);
   if (!content.ok()) return done(content.status());
   run::Validate(
-      *catalog_.Current(), request.call_id(), *content,
+      *catalog_.Current(), request.call_id(), *content, request.hold_images(),
       [this, turn = std::move(turn),
        done = std::move(done)](std::shared_ptr<run::Publication> publication) mutable {
         run::Apply(
@@ -78,8 +80,9 @@ void Service::Publish(const v1::PublishRequest& request, Done<v1::PublishRespons
       });
 }
 
-void Service::AppendText(const v1::AppendTextRequest& request, Done<v1::AppendTextResponse> done) {
-  run::Arguments arguments;
+void Service::AppendText(const run::Caller& caller, const v1::AppendTextRequest& request,
+                         Done<v1::AppendTextResponse> done) {
+  run::Arguments arguments(caller);
   run::Name turn = arguments.RunName("turn", request.turn(), kSessions);
   const v1::Kind kind = request.kind() == v1::KIND_UNSPECIFIED ? v1::KIND_ANSWER : request.kind();
   arguments.Require(run::IsPlainText(kind), "kind",
@@ -90,17 +93,18 @@ void Service::AppendText(const v1::AppendTextRequest& request, Done<v1::AppendTe
   Add(store_, std::move(turn), std::move(addition), run::Replying(std::move(done)));
 }
 
-void Service::AppendData(const v1::AppendDataRequest& request, Done<v1::AppendDataResponse> done) {
-  run::Arguments arguments;
+void Service::AppendData(const run::Caller& caller, const v1::AppendDataRequest& request,
+                         Done<v1::AppendDataResponse> done) {
+  run::Arguments arguments(caller);
   run::Name turn = arguments.RunName("turn", request.turn(), kSessions);
   run::Addition addition = run::DataAddition(arguments, request);
   if (!arguments.ok()) return done(arguments.status());
   Add(store_, std::move(turn), std::move(addition), run::Replying(std::move(done)));
 }
 
-void Service::KeepTurnAlive(const v1::KeepTurnAliveRequest& request,
+void Service::KeepTurnAlive(const run::Caller& caller, const v1::KeepTurnAliveRequest& request,
                             Done<v1::KeepTurnAliveResponse> done) {
-  run::Arguments arguments;
+  run::Arguments arguments(caller);
   run::Name turn = arguments.RunName("turn", request.turn(), kSessions);
   if (!arguments.ok()) return done(arguments.status());
   run::Apply(store_, std::move(turn), {}, KeepAlive,
@@ -109,8 +113,9 @@ void Service::KeepTurnAlive(const v1::KeepTurnAliveRequest& request,
              }));
 }
 
-void Service::EndTurn(const v1::EndTurnRequest& request, Done<v1::EndTurnResponse> done) {
-  run::Arguments arguments;
+void Service::EndTurn(const run::Caller& caller, const v1::EndTurnRequest& request,
+                      Done<v1::EndTurnResponse> done) {
+  run::Arguments arguments(caller);
   run::Name turn = arguments.RunName("turn", request.turn(), kSessions);
   arguments.Require(!run::OutcomeWord(request.outcome()).empty(), "outcome",
                     "must be OUTCOME_COMPLETED, OUTCOME_CANCELLED, OUTCOME_FAILED or "
@@ -123,29 +128,31 @@ void Service::EndTurn(const v1::EndTurnRequest& request, Done<v1::EndTurnRespons
       run::Replying(std::move(done)));
 }
 
-void Service::GetSession(const v1::GetSessionRequest& request, Done<v1::GetSessionResponse> done) {
-  run::Arguments arguments;
+void Service::GetSession(const run::Caller& caller, const v1::GetSessionRequest& request,
+                         Done<v1::GetSessionResponse> done) {
+  run::Arguments arguments(caller);
   const run::Name name = arguments.LogName("name", request.name(), kSessions);
   if (!arguments.ok()) return done(arguments.status());
   Get(store_, name, std::move(done));
 }
 
-void Service::ListSessions(const v1::ListSessionsRequest& request,
+void Service::ListSessions(const run::Caller& caller, const v1::ListSessionsRequest& request,
                            Done<v1::ListSessionsResponse> done) {
-  run::Arguments arguments;
+  run::Arguments arguments(caller);
+  const run::Name all = arguments.Everything(kSessions);
   const run::Page page(arguments, "sessions", request.page_token(),
                        arguments.PageSize(request.page_size()));
   if (!arguments.ok()) return done(arguments.status());
-  run::Answer(store_, std::move(done), [page](store::Snapshot& snapshot, auto& reply) {
+  run::Answer(store_, std::move(done), [all, page](store::Snapshot& snapshot, auto& reply) {
     reply.set_next_page_token(run::ListLogs(
-        snapshot, page, [&](const store::Log& log) { Describe(log, *reply.add_sessions()); }));
+        snapshot, all, page, [&](const store::Log& log) { Describe(log, *reply.add_sessions()); }));
     return absl::OkStatus();
   });
 }
 
-void Service::UpdateSession(const v1::UpdateSessionRequest& request,
+void Service::UpdateSession(const run::Caller& caller, const v1::UpdateSessionRequest& request,
                             Done<v1::UpdateSessionResponse> done) {
-  run::Arguments arguments;
+  run::Arguments arguments(caller);
   const run::Name name = arguments.LogName("name", request.name(), kSessions);
   arguments.RequiredText("title", request.title(), run::kMaxTitle);
   if (!arguments.ok()) return done(arguments.status());
@@ -156,13 +163,14 @@ void Service::UpdateSession(const v1::UpdateSessionRequest& request,
       });
 }
 
-void Service::DeleteSession(const v1::DeleteSessionRequest& request,
+void Service::DeleteSession(const run::Caller& caller, const v1::DeleteSessionRequest& request,
                             Done<v1::DeleteSessionResponse> done) {
-  run::Delete(store_, kSessions, request.name(), std::move(done));
+  run::Delete(store_, kSessions, caller, request.name(), std::move(done));
 }
 
-void Service::GetTurn(const v1::GetTurnRequest& request, Done<v1::GetTurnResponse> done) {
-  run::Arguments arguments;
+void Service::GetTurn(const run::Caller& caller, const v1::GetTurnRequest& request,
+                      Done<v1::GetTurnResponse> done) {
+  run::Arguments arguments(caller);
   const run::Name name = arguments.RunName("name", request.name(), kSessions);
   if (!arguments.ok()) return done(arguments.status());
   run::Answer(store_, std::move(done), [name](store::Snapshot& snapshot, auto& reply) {
@@ -170,8 +178,9 @@ void Service::GetTurn(const v1::GetTurnRequest& request, Done<v1::GetTurnRespons
   });
 }
 
-void Service::ListTurns(const v1::ListTurnsRequest& request, Done<v1::ListTurnsResponse> done) {
-  run::Arguments arguments;
+void Service::ListTurns(const run::Caller& caller, const v1::ListTurnsRequest& request,
+                        Done<v1::ListTurnsResponse> done) {
+  run::Arguments arguments(caller);
   const run::RunListing listing(arguments, kSessions, request);
   if (!arguments.ok()) return done(arguments.status());
   run::Answer(store_, std::move(done), [listing](store::Snapshot& snapshot, auto& reply) {

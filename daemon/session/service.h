@@ -14,22 +14,35 @@ class Service {
   Service(store::Store& store, const contract::Catalog& catalog)
       : store_(store), catalog_(catalog) {}
 
-  void StartTurn(const v1::StartTurnRequest& request, run::Done<v1::StartTurnResponse> done);
-  void Publish(const v1::PublishRequest& request, run::Done<v1::PublishResponse> done);
-  void AppendText(const v1::AppendTextRequest& request, run::Done<v1::AppendTextResponse> done);
-  void AppendData(const v1::AppendDataRequest& request, run::Done<v1::AppendDataResponse> done);
-  void KeepTurnAlive(const v1::KeepTurnAliveRequest& request,
+  void StartTurn(const run::Caller& caller, const v1::StartTurnRequest& request,
+                 run::Done<v1::StartTurnResponse> done);
+  void Publish(const run::Caller& caller, const v1::PublishRequest& request,
+               run::Done<v1::PublishResponse> done);
+  void AppendText(const run::Caller& caller, const v1::AppendTextRequest& request,
+                  run::Done<v1::AppendTextResponse> done);
+  void AppendData(const run::Caller& caller, const v1::AppendDataRequest& request,
+                  run::Done<v1::AppendDataResponse> done);
+  // These two convert up to 32 MiB before they return: the server calls them on a worker.
+  void AppendWork(const run::Caller& caller, const v1::AppendWorkRequest& request,
+                  run::Done<v1::AppendWorkResponse> done);
+  void AppendAnalytics(const run::Caller& caller, const v1::AppendAnalyticsRequest& request,
+                       run::Done<v1::AppendAnalyticsResponse> done);
+  void KeepTurnAlive(const run::Caller& caller, const v1::KeepTurnAliveRequest& request,
                      run::Done<v1::KeepTurnAliveResponse> done);
-  void EndTurn(const v1::EndTurnRequest& request, run::Done<v1::EndTurnResponse> done);
-  void GetSession(const v1::GetSessionRequest& request, run::Done<v1::GetSessionResponse> done);
-  void ListSessions(const v1::ListSessionsRequest& request,
+  void EndTurn(const run::Caller& caller, const v1::EndTurnRequest& request,
+               run::Done<v1::EndTurnResponse> done);
+  void GetSession(const run::Caller& caller, const v1::GetSessionRequest& request,
+                  run::Done<v1::GetSessionResponse> done);
+  void ListSessions(const run::Caller& caller, const v1::ListSessionsRequest& request,
                     run::Done<v1::ListSessionsResponse> done);
-  void UpdateSession(const v1::UpdateSessionRequest& request,
+  void UpdateSession(const run::Caller& caller, const v1::UpdateSessionRequest& request,
                      run::Done<v1::UpdateSessionResponse> done);
-  void DeleteSession(const v1::DeleteSessionRequest& request,
+  void DeleteSession(const run::Caller& caller, const v1::DeleteSessionRequest& request,
                      run::Done<v1::DeleteSessionResponse> done);
-  void GetTurn(const v1::GetTurnRequest& request, run::Done<v1::GetTurnResponse> done);
-  void ListTurns(const v1::ListTurnsRequest& request, run::Done<v1::ListTurnsResponse> done);
+  void GetTurn(const run::Caller& caller, const v1::GetTurnRequest& request,
+               run::Done<v1::GetTurnResponse> done);
+  void ListTurns(const run::Caller& caller, const v1::ListTurnsRequest& request,
+                 run::Done<v1::ListTurnsResponse> done);
 
  private:
   store::Store& store_;

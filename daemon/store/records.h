@@ -19,10 +19,18 @@ using LogId = std::int64_t;
 
 enum class Digest : std::uint64_t {};
 
+// What a caller knows a log by. Each owner has names of its own.
+struct Key {
+  std::string owner;
+  std::string name;
+
+  auto operator<=>(const Key&) const = default;
+};
+
 // A Session or a Person.
 struct Log {
   LogId id = 0;
-  std::string name;
+  Key key;
   std::string title;
   // The entry that the title was taken from, and is trimmed with. 0 if it was chosen.
   std::int64_t title_sequence = 0;
@@ -34,6 +42,15 @@ struct Log {
   std::int64_t state_version = 0;
   Micros create_time = 0;
   Micros update_time = 0;
+  // The size of the entries and parts that it keeps.
+  std::int64_t bytes = 0;
+};
+
+// What one owner has stored.
+struct Usage {
+  std::string owner;
+  std::int64_t logs = 0;
+  std::int64_t bytes = 0;
 };
 
 // A turn or an episode. The store reads only its status and its deadline.
@@ -66,6 +83,19 @@ struct Entry {
   std::string json;
   // The Markdown of blocks that the typed mirror lacks.
   std::string block_texts;
+  std::string draft_id;
+  bool hold_images = false;
+
+  std::int64_t bytes() const { return std::ssize(text) + std::ssize(json); }
+};
+
+// Some of an entry's attachment: items that are too many to give with the entry.
+struct Part {
+  std::int64_t sequence = 0;
+  // How many items the parts before it hold.
+  std::int64_t offset = 0;
+  Digest checksum{};
+  std::string json;
 };
 
 // The proof that a call was stored, and what it returned.

@@ -25,7 +25,7 @@ struct Range {
   std::int64_t run_first = 0;
   bool main_only = false;
   bool newest_first = false;
-  // Leaves `json` and `block_texts` unread.
+  // Leaves unread what follows `titles`.
   bool text_only = false;
 };
 
@@ -40,12 +40,17 @@ class Snapshot {
 
   virtual ~Snapshot() = default;
 
-  virtual std::optional<Log> FindLog(std::string_view name) = 0;
+  // By the clock that the store's writes use.
+  virtual Micros Now() = 0;
+
+  virtual std::optional<Log> FindLog(const Key& key) = 0;
   virtual std::string State(LogId log) = 0;
   virtual std::optional<Run> FindRun(LogId log, std::string_view name) = 0;
 
   // Latest activity first. A log's place is its update time and id.
-  virtual void ScanLogs(Place before, Visitor<Log> visit) = 0;
+  virtual void ScanLogs(std::string_view owner, Place before, Visitor<Log> visit) = 0;
+  // The owners that have a log, by name, from `from` on.
+  virtual void ScanOwners(std::string_view from, Visitor<Usage> visit) = 0;
   // The logs whose first kept run started before `time`, by id.
   virtual void ScanStaleLogs(Micros time, LogId after, Visitor<Log> visit) = 0;
 
@@ -53,15 +58,20 @@ class Snapshot {
   virtual void ScanRunsByActivity(LogId log, std::int64_t last_before, bool open_only,
                                   Visitor<Run> visit) = 0;
   virtual void ScanRunsByStart(LogId log, std::int64_t first_after, Visitor<Run> visit) = 0;
-  // The open runs of every log, with the log's name and id, by update time, log id and `first`,
+  // The open runs of an owner, with the log's key and id, by update time, log id and `first`,
   // descending.
-  virtual void ScanOpenRuns(Place before, std::int64_t first_before, Visitor<Log, Run> visit) = 0;
-  // The runs whose deadline is not after `time`, with the log's name and id.
+  virtual void ScanOpenRuns(std::string_view owner, Place before, std::int64_t first_before,
+                            Visitor<Log, Run> visit) = 0;
+  // The runs whose deadline is not after `time`, with the log's key and id.
   virtual void ScanDueRuns(Micros time, Visitor<Log, Run> visit) = 0;
 
   virtual void ScanEntries(const Range& range, Visitor<Entry> visit) = 0;
-  // The text of every log's entries, newest first, with the log's name, title and `trimmed`.
-  virtual void ScanAllText(Place before, Visitor<Log, Entry, Place> visit) = 0;
+  // The text of an owner's entries, newest first, with the log's key, title and `trimmed`.
+  virtual void ScanAllText(std::string_view owner, Place before,
+                           Visitor<Log, Entry, Place> visit) = 0;
+  // An entry's parts in order, from the one that holds the item at `offset`.
+  virtual void ScanParts(LogId log, std::int64_t sequence, std::int64_t offset,
+                         Visitor<Part> visit) = 0;
 
   // By id, from `from` on.
   virtual void ScanReceipts(LogId log, std::int64_t run_first, std::string_view from,

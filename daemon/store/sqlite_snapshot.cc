@@ -3,12 +3,14 @@
 namespace present::store {
 namespace {
 
-#define LOG_COLUMNS                                                                       \
-  "id, logs.name, title, title_sequence, head, trimmed, trimmed_checksum, state_version," \
-  " create_time, time "
+#define LOG_COLUMNS                                                                     \
+  "id, logs.owner, logs.name, title, title_sequence, head, trimmed, trimmed_checksum, " \
+  "state_version,"                                                                      \
+  " create_time, time, bytes "
 void Read(Rows& rows, Log& log) {
-  rows.Read(log.id, log.name, log.title, log.title_sequence, log.head, log.trimmed,
-            log.trimmed_checksum, log.state_version, log.create_time, log.update_time);
+  rows.Read(log.id, log.key.owner, log.key.name, log.title, log.title_sequence, log.head,
+            log.trimmed, log.trimmed_checksum, log.state_version, log.create_time, log.update_time,
+            log.bytes);
 }
 
 // These need the log's row of `heads`, which also keeps unnamed logs out.
@@ -21,8 +23,8 @@ void Read(Rows& rows, Run& run) {
 }
 #define SELECT_RUNS(how) \
   "SELECT " RUN_COLUMNS "FROM heads CROSS JOIN runs " how " USING(log) WHERE log = ?1 "
-#define SELECT_ALL_RUNS(how)                             \
-  "SELECT " RUN_COLUMNS ", id, logs.name FROM runs " how \
+#define SELECT_ALL_RUNS(how)                                         \
+  "SELECT " RUN_COLUMNS ", id, logs.owner, logs.name FROM runs " how \
   " CROSS JOIN heads USING(log) CROSS JOIN logs ON id = log "
 
 #define TEXT_COLUMNS "sequence, run, run_first, time, kind, main, checksum, text, titles "
@@ -36,6 +38,12 @@ void Read(Rows& rows, Receipt& receipt) {
   rows.Read(receipt.run_first, receipt.id, receipt.sent, receipt.canonical, receipt.sequence,
             receipt.reply);
 }
+
+void Read(Rows& rows, Part& part) {
+  rows.Read(part.sequence, part.offset, part.checksum, part.json);
+}
+
+void Read(Rows& rows, Usage& usage) { rows.Read(usage.owner, usage.logs, usage.bytes); }
 
 // Each view's keys are one range, and SQLite merges the two without sorting.
 #define SELECT_KEYS_IN(space)                                        \
@@ -69,23 +77,23 @@ void EachWithLog(Rows&& rows, Snapshot::Visitor<Log, Run> visit) {
   Log log;
   Run run;
   while (Next(rows, run)) {
-    rows.Read(log.id, log.name);
+    rows.Read(log.id, log.key.owner, log.key.name);
     if (!visit(log, run)) return;
   }
 }
 
 }  // namespace
 
-Loaded SqliteSnapshot::Load(const Target& target, Micros now) {
-  Loaded loaded{.now = now};
+Loaded SqliteSnapshot::Load(const Target& target) {
+  Loaded loaded{.now = Now()};
   const std::string_view receipt = target.receipt ? *target.receipt : std::string_view();
   Rows rows = db_.Query(
       "SELECT first NOT NULL, number NOT NULL, " LOG_COLUMNS ", " RUN_COLUMNS ", " RECEIPT_COLUMNS
       "FROM logs JOIN heads ON heads.log = id"
       " LEFT JOIN runs ON runs.log = id AND runs.name = ?2"
       " LEFT JOIN keys ON keys.log = id AND space = 2 AND number = -first AND keys.name = ?3"
-      " WHERE logs.name = ?1",
-      target.log, target.run, receipt);
+      " WHERE logs.name = ?1 AND logs.owner = ?4",
+      target.log.name, target.run, receipt, target.log.owner);
   bool has_run = false, has_receipt = false;
   if (!rows.Next(has_run, has_receipt)) return loaded;
   Log& log = loaded.log.emplace();
@@ -94,12 +102,21 @@ Loaded SqliteSnapshot::Load(const Target& target, Micros now) {
   if (has_receipt && target.receipt) Read(rows, loaded.receipt.emplace());
   if (!target.other_run.empty()) loaded.other_run = FindRun(log.id, target.other_run);
   if (target.with_state) loaded.state = State(log.id);
+  if (target.with_question && has_run) {
+    const std::int64_t first = loaded.run->first;
+    ScanEntries({.log = log.id, .after = first - 1, .before = first + 1, .text_only = true},
+                [&](const Entry& entry) {
+                  loaded.question = entry.text;
+                  return false;
+                });
+  }
   return loaded;
 }
 
-std::optional<Log> SqliteSnapshot::FindLog(std::string_view name) {
-  return First<Log>(
-      db_.Query("SELECT " LOG_COLUMNS "FROM logs JOIN heads ON log = id WHERE name = ?", name));
+std::optional<Log> SqliteSnapshot::FindLog(const Key& key) {
+  return First<Log>(db_.Query("SELECT " LOG_COLUMNS
+                              "FROM logs JOIN heads ON log = id WHERE name = ? AND logs.owner = ?",
+                              key.name, key.owner));
 }
 
 std::string SqliteSnapshot::State(LogId log) {
@@ -112,11 +129,18 @@ std::optional<Run> SqliteSnapshot::FindRun(LogId log, std::string_view name) {
   return First<Run>(db_.Query(SELECT_RUNS("") "AND name = ?2", log, name));
 }
 
-void SqliteSnapshot::ScanLogs(Place before, Visitor<Log> visit) {
+void SqliteSnapshot::ScanLogs(std::string_view owner, Place before, Visitor<Log> visit) {
   Each(db_.Query("SELECT " LOG_COLUMNS
                  "FROM heads INDEXED BY heads_by_time CROSS JOIN logs ON id = log"
-                 " WHERE (time, log) < (?, ?) ORDER BY time DESC, log DESC",
-                 before.time, before.id),
+                 " WHERE heads.owner = ? AND (time, log) < (?, ?) ORDER BY time DESC, log DESC",
+                 owner, before.time, before.id),
+       visit);
+}
+
+void SqliteSnapshot::ScanOwners(std::string_view from, Visitor<Usage> visit) {
+  Each(db_.Query("SELECT owner, count(*), sum(bytes) FROM heads INDEXED BY heads_by_time"
+                 " WHERE owner >= ? GROUP BY owner ORDER BY owner",
+                 from),
        visit);
 }
 
@@ -145,15 +169,15 @@ void SqliteSnapshot::ScanRunsByStart(LogId log, std::int64_t first_after, Visito
   Each(db_.Query(SELECT_RUNS("") "AND first > ?2 ORDER BY first", log, first_after), visit);
 }
 
-void SqliteSnapshot::ScanOpenRuns(Place before, std::int64_t first_before,
+void SqliteSnapshot::ScanOpenRuns(std::string_view owner, Place before, std::int64_t first_before,
                                   Visitor<Log, Run> visit) {
   // Sorted here: an index by time would cost every write, and open runs are few.
   EachWithLog(
-      db_.Query(
-          SELECT_ALL_RUNS(
-              "INDEXED BY open_runs") "WHERE status = 0 AND (latest_time, log, first) < (?, ?, ?)"
-                                      " ORDER BY latest_time DESC, log DESC, first DESC",
-          before.time, before.id, first_before),
+      db_.Query(SELECT_ALL_RUNS(
+                    "INDEXED BY open_runs") "WHERE status = 0 AND heads.owner = ?"
+                                            " AND (latest_time, log, first) < (?, ?, ?)"
+                                            " ORDER BY latest_time DESC, log DESC, first DESC",
+                owner, before.time, before.id, first_before),
       visit);
 }
 
@@ -171,20 +195,23 @@ void SqliteSnapshot::ScanEntries(const Range& range, Visitor<Entry> visit) {
   for (std::int64_t id = 0; keys.Next(id);) {
     Rows body = db_.Query(range.text_only ? "SELECT " TEXT_COLUMNS "FROM entries WHERE id = ?"
                                           : "SELECT " TEXT_COLUMNS
-                                            ", json, block_texts FROM entries WHERE id = ?",
+                                            ", json, block_texts, draft_id, hold_images"
+                                            " FROM entries WHERE id = ?",
                           id);
     if (!Next(body, entry)) return db_.Check(Connection::kCorrupt);
-    if (!range.text_only) body.Read(entry.json, entry.block_texts);
+    if (!range.text_only)
+      body.Read(entry.json, entry.block_texts, entry.draft_id, entry.hold_images);
     if (!visit(entry)) return;
   }
 }
 
-void SqliteSnapshot::ScanAllText(Place before, Visitor<Log, Entry, Place> visit) {
+void SqliteSnapshot::ScanAllText(std::string_view owner, Place before,
+                                 Visitor<Log, Entry, Place> visit) {
   Rows rows = db_.Query("SELECT " TEXT_COLUMNS
                         ", id, log FROM entries INDEXED BY entries_by_time"
-                        " WHERE (time, id) < (?, ?) ORDER BY time DESC, id DESC",
-                        before.time, before.id);
-  Log log;
+                        " WHERE owner = ? AND (time, id) < (?, ?) ORDER BY time DESC, id DESC",
+                        owner, before.time, before.id);
+  Log log{.key = {std::string(owner)}};
   Entry entry;
   while (Next(rows, entry)) {
     Place place{.time = entry.time};
@@ -192,10 +219,20 @@ void SqliteSnapshot::ScanAllText(Place before, Visitor<Log, Entry, Place> visit)
     rows.Read(place.id, log.id);
     if (log.id != previous) {
       db_.Query("SELECT name, title, trimmed FROM logs WHERE id = ?", log.id)
-          .Next(log.name, log.title, log.trimmed);
+          .Next(log.key.name, log.title, log.trimmed);
     }
-    if (!log.name.empty() && !visit(log, entry, place)) return;
+    if (!log.key.name.empty() && !visit(log, entry, place)) return;
   }
+}
+
+void SqliteSnapshot::ScanParts(LogId log, std::int64_t sequence, std::int64_t offset,
+                               Visitor<Part> visit) {
+  Each(
+      db_.Query("SELECT sequence, first, checksum, json FROM parts WHERE log = ?1 AND sequence = ?2"
+                " AND first >= (SELECT max(first) FROM parts"
+                "   WHERE log = ?1 AND sequence = ?2 AND first <= ?3) ORDER BY first",
+                log, sequence, offset),
+      visit);
 }
 
 void SqliteSnapshot::ScanReceipts(LogId log, std::int64_t run_first, std::string_view from,

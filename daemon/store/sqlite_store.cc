@@ -55,7 +55,7 @@ class SqliteStore final : public Store {
     };
     auto state = std::make_unique<State>(State{std::move(target), std::move(rule)});
     auto write = [this, &state = *state](Connection& db) {
-      const Loaded loaded = SqliteSnapshot(db).Load(state.target, clock_());
+      const Loaded loaded = SqliteSnapshot(db, clock_).Load(state.target);
       if (db.error_code() != 0) return;
       const Change change = state.rule(loaded);
       tables::Save(db, state.target, loaded, change);
@@ -72,20 +72,20 @@ class SqliteStore final : public Store {
         [this, read = std::move(read), done = Track(std::move(done))](std::size_t index) mutable {
           Connection& db = read_dbs_[index];
           db.Run("BEGIN");
-          SqliteSnapshot snapshot(db);
+          SqliteSnapshot snapshot(db, clock_);
           absl::Status result = read(snapshot);
           absl::Status status = db.Finish();
           done(status.ok() ? std::move(result) : std::move(status));
         });
   }
 
-  void Delete(std::string name, Done done) override {
+  void Delete(Key key, Done done) override {
     auto log = std::make_shared<LogId>();
-    Write([name, log](Connection& db) { *log = tables::Unname(db, name); },
-          [this, name, log, done = std::move(done)](absl::Status status) mutable {
+    Write([key, log](Connection& db) { *log = tables::Unname(db, key); },
+          [this, key, log, done = std::move(done)](absl::Status status) mutable {
             if (!status.ok()) return done(std::move(status));
             if (*log != 0) {
-              listener_(name, true);
+              listener_(key, true);
               garbage_.push_back(*log);
             }
             // Also when there is no such log: an earlier deletion of it may be unfinished.
@@ -97,10 +97,10 @@ class SqliteStore final : public Store {
     Write([=](Connection& db) { tables::Trim(db, log, through); }, std::move(done));
   }
 
-  void Stage(LogId& log, Batch batch, Done done) override {
+  void Stage(std::string owner, LogId& log, Batch batch, Done done) override {
     auto staged = std::make_shared<LogId>(log);
-    Write([staged, batch = std::move(batch)](
-              Connection& db) { *staged = tables::Stage(db, *staged, batch); },
+    Write([staged, owner, batch = std::move(batch)](
+              Connection& db) { *staged = tables::Stage(db, owner, *staged, batch); },
           [&log, staged, done = std::move(done)](absl::Status status) mutable {
             // The id of a log that was rolled back will be given to another.
             if (status.ok()) log = *staged;
@@ -112,10 +112,10 @@ class SqliteStore final : public Store {
     auto named = std::make_shared<bool>();
     Write([named, log,
            state = std::move(state)](Connection& db) { *named = tables::Name(db, log, state); },
-          [this, named, name = log.name, done = std::move(done)](absl::Status status) mutable {
+          [this, named, key = log.key, done = std::move(done)](absl::Status status) mutable {
             if (!status.ok()) return done(std::move(status));
             if (!*named) return done(absl::AlreadyExistsError("the name is in use"));
-            listener_(name, false);
+            listener_(key, false);
             done(absl::OkStatus());
           });
   }
@@ -172,7 +172,7 @@ class SqliteStore final : public Store {
 
   const std::filesystem::path file_;
   const Clock clock_;
-  Listener listener_ = [](std::string_view, bool) {};
+  Listener listener_ = [](const Key&, bool) {};
   // Unnamed logs that await their purge. Only the writer's thread uses it.
   std::vector<LogId> garbage_;
 

@@ -1,14 +1,22 @@
 #include "daemon/store/sqlite_tables.h"
 
-#include "daemon/store/sqlite_snapshot.h"
-
 namespace present::store::tables {
 namespace {
 
-void Insert(Connection& db, LogId log, const Entry& entry) {
-  db.Run("INSERT INTO entries VALUES(NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", log,
-         entry.sequence, entry.run, entry.run_first, entry.time, entry.kind, entry.main,
-         entry.checksum, entry.text, entry.titles, entry.json, entry.block_texts);
+LogId IdOf(Connection& db, const Key& key) {
+  return db.Number("SELECT id FROM logs WHERE name = ? AND owner = ?", key.name, key.owner);
+}
+
+void Insert(Connection& db, LogId log, const Part& part) {
+  db.Run("INSERT INTO parts VALUES(?, ?, ?, ?, ?, ?)", log, part.sequence, part.offset,
+         std::ssize(part.json), part.checksum, part.json);
+}
+
+void Insert(Connection& db, std::string_view owner, LogId log, const Entry& entry) {
+  db.Run("INSERT INTO entries VALUES(NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", owner,
+         log, entry.bytes(), entry.sequence, entry.run, entry.run_first, entry.time, entry.kind,
+         entry.main, entry.checksum, entry.text, entry.titles, entry.json, entry.block_texts,
+         entry.draft_id, entry.hold_images);
   db.Run("INSERT INTO keys(log, space, number, name, entry, run_first) VALUES(?, ?, ?, '', ?, ?)",
          log, entry.main, entry.sequence, db.last_rowid(), entry.run_first);
 }
@@ -41,6 +49,7 @@ void RemoveEntries(Connection& db, LogId log, std::int64_t through) {
       " (SELECT entry FROM keys WHERE log = ? AND space IN (0, 1) AND number <= ?)",
       log, through);
   db.Run("DELETE FROM keys WHERE log = ? AND space IN (0, 1) AND number <= ?", log, through);
+  db.Run("DELETE FROM parts WHERE log = ? AND sequence <= ?", log, through);
 }
 
 void RemoveRuns(Connection& db, LogId log, std::int64_t through) {
@@ -53,8 +62,9 @@ void RemoveRuns(Connection& db, LogId log, std::int64_t through) {
 void Save(Connection& db, const Target& target, const Loaded& loaded, const Change& change) {
   if (!loaded.log) {
     if (!change.run) return;
-    db.Run("INSERT INTO logs(name, create_time) VALUES(?, ?)", target.log, loaded.now);
-    db.Run("INSERT INTO heads VALUES(?, 0, 0, 0)", db.last_rowid());
+    db.Run("INSERT INTO logs(owner, name, create_time) VALUES(?, ?, ?)", target.log.owner,
+           target.log.name, loaded.now);
+    db.Run("INSERT INTO heads VALUES(?, ?, 0, 0, 0, 0)", db.last_rowid(), target.log.owner);
   }
   const LogId log = loaded.log ? loaded.log->id : db.last_rowid();
   const bool takes_head =
@@ -69,11 +79,12 @@ void Save(Connection& db, const Target& target, const Loaded& loaded, const Chan
     loaded.run ? Update(db, log, *loaded.run, *change.run, takes_head)
                : Insert(db, log, *change.run);
   }
-  for (const Entry& entry : change.entries) Insert(db, log, entry);
+  for (const Entry& entry : change.entries) Insert(db, target.log.owner, log, entry);
+  for (const Part& part : change.parts) Insert(db, log, part);
   if (!change.entries.empty()) {
     const Entry& last = change.entries.back();
-    db.Run("UPDATE heads SET head = ?, time = ?, run = ? WHERE log = ?", last.sequence, last.time,
-           last.run_first, log);
+    db.Run("UPDATE heads SET head = ?, time = ?, run = ?, bytes = bytes + ? WHERE log = ?",
+           last.sequence, last.time, last.run_first, BytesOf(change), log);
   }
   if (change.receipt) Insert(db, log, *change.receipt);
   if (change.title) {
@@ -94,35 +105,44 @@ void Trim(Connection& db, LogId log, std::int64_t through) {
       " WHERE id = ?1 AND name NOT NULL AND trimmed < ?2",
       log, through);
   if (db.changes() == 0) return;
+  db.Run(
+      "UPDATE heads SET bytes = bytes"
+      " - (SELECT coalesce(sum(bytes), 0) FROM parts WHERE log = ?1 AND sequence <= ?2)"
+      " - (SELECT coalesce(sum(bytes), 0) FROM entries WHERE id IN"
+      "   (SELECT entry FROM keys WHERE log = ?1 AND space IN (0, 1) AND number <= ?2))"
+      " WHERE log = ?1",
+      log, through);
   RemoveEntries(db, log, through);
   RemoveRuns(db, log, through);
 }
 
-LogId Stage(Connection& db, LogId log, const Batch& batch) {
+LogId Stage(Connection& db, std::string_view owner, LogId log, const Batch& batch) {
   if (log == 0) {
-    db.Run("INSERT INTO logs DEFAULT VALUES");
+    db.Run("INSERT INTO logs(owner) VALUES(?)", owner);
     log = db.last_rowid();
   }
-  for (const Entry& entry : batch.entries) Insert(db, log, entry);
+  for (const Entry& entry : batch.entries) Insert(db, owner, log, entry);
+  for (const Part& part : batch.parts) Insert(db, log, part);
   for (const Run& run : batch.runs) Insert(db, log, run);
   for (const Receipt& receipt : batch.receipts) Insert(db, log, receipt);
   return log;
 }
 
 bool Name(Connection& db, const Log& log, std::string_view state) {
-  if (SqliteSnapshot(db).FindLog(log.name)) return false;
+  if (IdOf(db, log.key) != 0) return false;
   db.Run(
       "UPDATE logs SET name = ?, title = ?, create_time = ?, state_version = ?, trimmed = ?,"
       " trimmed_checksum = ?, title_sequence = ? WHERE id = ?",
-      log.name, log.title, log.create_time, log.state_version, log.trimmed, log.trimmed_checksum,
-      log.title_sequence, log.id);
-  db.Run("INSERT INTO heads VALUES(?, ?, ?, 0)", log.id, log.head, log.update_time);
+      log.key.name, log.title, log.create_time, log.state_version, log.trimmed,
+      log.trimmed_checksum, log.title_sequence, log.id);
+  db.Run("INSERT INTO heads VALUES(?, ?, ?, ?, 0, ?)", log.id, log.key.owner, log.head,
+         log.update_time, log.bytes);
   if (!state.empty()) db.Run("INSERT INTO states VALUES(?, ?)", log.id, state);
   return true;
 }
 
-LogId Unname(Connection& db, std::string_view name) {
-  const LogId log = db.Number("SELECT id FROM logs WHERE name = ?", name);
+LogId Unname(Connection& db, const Key& key) {
+  const LogId log = IdOf(db, key);
   db.Run("UPDATE logs SET name = NULL WHERE id = ?", log);
   db.Run("DELETE FROM heads WHERE log = ?", log);
   return log;

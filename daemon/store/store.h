@@ -18,13 +18,15 @@ using Clock = std::function<Micros()>;
 
 // What a write needs loaded.
 struct Target {
-  std::string log;
+  Key log;
   std::string run;
   // The id of a receipt of that run.
   std::optional<std::string> receipt;
   // A second run of the log, only to read.
   std::string other_run;
   bool with_state = false;
+  // The text of the run's first entry.
+  bool with_question = false;
 };
 
 // The target as it stands after all earlier writes, with its log locked.
@@ -35,6 +37,7 @@ struct Loaded {
   std::optional<Receipt> receipt;
   std::optional<Run> other_run;
   std::string state;
+  std::string question;
 };
 
 // What a rule decided. Anything but a title needs `run`; a log begins with its first.
@@ -42,6 +45,7 @@ struct Change {
   std::optional<Run> run;
   // They follow the head, with no gap.
   std::vector<Entry> entries;
+  std::vector<Part> parts;
   std::optional<Receipt> receipt;
   // It belongs to the first of `entries`, if there is one.
   std::optional<std::string> title;
@@ -55,9 +59,19 @@ using Rule = absl::AnyInvocable<Change(const Loaded&)>;
 // Part of an import.
 struct Batch {
   std::vector<Entry> entries;
+  std::vector<Part> parts;
   std::vector<Run> runs;
   std::vector<Receipt> receipts;
 };
+
+// What a Change or a Batch adds to its log's `bytes`.
+template <class Records>
+std::int64_t BytesOf(const Records& records) {
+  std::int64_t bytes = 0;
+  for (const Entry& entry : records.entries) bytes += entry.bytes();
+  for (const Part& part : records.parts) bytes += std::ssize(part.json);
+  return bytes;
+}
 
 // Thread-safe. No method blocks: each calls `done` once, on one of the store's threads, where it
 // must not block either. For a write, OK means synced; after an error it may or may not have
@@ -74,23 +88,23 @@ class Store {
   virtual void Read(absl::AnyInvocable<absl::Status(Snapshot&)> read, Done done) = 0;
 
   // Done once nothing of the log is left in the store's files. OK if there is no such log.
-  virtual void Delete(std::string name, Done done) = 0;
+  virtual void Delete(Key key, Done done) = 0;
 
-  // Removes the entries up to `through`, and the runs that start there, which must all have ended
-  // there too. A title goes with its entry. The state stays.
+  // Removes the entries up to `through` with their parts, and the runs that start there, which must
+  // all have ended there too. A title goes with its entry. The state stays.
   virtual void Trim(LogId log, std::int64_t through, Done done) = 0;
 
-  // Adds to a log that has no name yet, and that a restart removes. If `log` is 0 it makes one, and
-  // sets `log` before it is done.
-  virtual void Stage(LogId& log, Batch batch, Done done) = 0;
-  // Makes a staged log visible. ALREADY_EXISTS if the name is in use.
+  // Adds to a log of `owner` that has no name yet, and that a restart removes. If `log` is 0 it
+  // makes one, and sets `log` before it is done.
+  virtual void Stage(std::string owner, LogId& log, Batch batch, Done done) = 0;
+  // Makes a staged log visible, as `log` describes it. ALREADY_EXISTS if the name is in use.
   virtual void Name(Log log, std::string state, Done done) = 0;
   // Removes a staged log.
   virtual void Discard(LogId log) = 0;
 
   // Called for each log that has grown or was deleted, once that is synced and before its write is
-  // done. Set it before the first write.
-  using Listener = std::function<void(std::string_view name, bool deleted)>;
+  // done. An empty key says that any log may have changed. Set it before the first write.
+  using Listener = std::function<void(const Key& key, bool deleted)>;
   virtual void Listen(Listener listener) = 0;
 
   // Not OK once a sync has failed: the store then refuses writes until it is opened again.

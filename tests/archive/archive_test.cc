@@ -83,7 +83,7 @@ TEST_F(ArchiveTest, ALargeExportIsAsItWasWhenItBegan) {
   for (int i = 0; i < 6000; ++i) {
     v1::AppendTextRequest request;
     ParseText(fmt::format("{} request_id: '{:200}' text: '港'", turn_, i), request);
-    Get<Sessions>().AppendText(request, [](auto) {});
+    Get<Sessions>().AppendText(caller, request, [](auto) {});
   }
   Exchange("sessions/s/turns/3", "q", "a");
   const std::string before = Export("sessions/s").value();
@@ -93,8 +93,8 @@ TEST_F(ArchiveTest, ALargeExportIsAsItWasWhenItBegan) {
   const auto next = [](auto& source) {
     return Await<std::optional<v1::ExportResponse>>([&](auto done) { source->Next(done); });
   };
-  auto whole = Get<archive::Service>().Export(request).value();
-  auto cut_short = Get<archive::Service>().Export(request).value();
+  auto whole = Get<archive::Service>().Export(caller, request).value();
+  auto cut_short = Get<archive::Service>().Export(caller, request).value();
   std::string during = next(whole).value()->jsonl();
   auto piece = next(cut_short);
   Do(&Sessions::Publish, "{}", publish_);
@@ -184,8 +184,8 @@ TEST_F(ArchiveTest, AnArchiveOfFormatOneKeepsItsBytesCursorsAndReceipts) {
   EXPECT_EQ(Export("sessions/s").value(), file);
   std::vector<std::string> cursors;
   for (const v1::Entry& entry : Entries("sessions/s")) cursors.push_back(entry.cursor());
-  EXPECT_THAT(cursors, testing::ElementsAre("1-bc06fea49b3ea8c3", "2-6c0aab25556a7265",
-                                            "3-0e9b81439ef79b79", "4-ff3d055ec44b7272"));
+  EXPECT_THAT(cursors, testing::ElementsAre("1-b9fc8908012c117a", "2-a59ab7d58c5332c4",
+                                            "3-e6a1d9843a84a108", "4-dde8cec2b2593b75"));
   const char* turn = "turn: 'sessions/s/turns/1'";
   EXPECT_TRUE(Do(&Sessions::StartTurn, "{} user_text: 'Hello'", turn).duplicate());
   EXPECT_TRUE(

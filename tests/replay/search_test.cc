@@ -54,11 +54,10 @@ TEST_F(SearchTest, FindsSummariesTitlesAndReasonsWithinTheScopeAndView) {
   Exchange("sessions/s/turns/u", "q", "key answer");
   Lease("persons/s/episodes/e", "input_text: 'key input'");
 
-  EXPECT_THAT(Snippets("key", "parent: 'sessions/s/turns/t' page_size: 2"),
+  EXPECT_THAT(Snippets("key", "parent: 'sessions/s/turns/t' page_size: 2 view: VIEW_FULL"),
               ElementsAre("key reason", "key thought", "key block", "key summary", "key session"));
-  EXPECT_THAT(Snippets("key", "view: VIEW_MAIN"),
-              ElementsAre("key input", "key answer", "key reason", "key block", "key summary",
-                          "key session"));
+  EXPECT_THAT(Snippets("key"), ElementsAre("key input", "key answer", "key reason", "key block",
+                                           "key summary", "key session"));
   Do(&Sessions::DeleteSession, "name: 'sessions/s'");
   EXPECT_THAT(Snippets("key"), ElementsAre("key input"));
 }

@@ -10,7 +10,7 @@ class WatchTest : public testing::Test, protected Rig {
   void Start(const std::string& text) {
     v1::WatchRequest request;
     ParseText(text, request);
-    watch_ = Get<Replay>().Watch(request).value();
+    watch_ = Get<Replay>().Watch(caller, request).value();
   }
   Message Next() {
     return Await<std::optional<v1::WatchResponse>>([&](auto done) { watch_->Next(done); });

@@ -108,7 +108,7 @@ class ModelTest : public testing::TestWithParam<int> {
     return stem + std::to_string(Pick(count));
   }
   std::string Name(const std::string& log, const std::string& run = "") const {
-    return run::Name{&family_, log, run}.ToString();
+    return run::Name{&family_, {.name = log}, run}.ToString();
   }
   // In whole seconds, as the rig's writes each take a microsecond.
   store::Micros Now() const { return rig_.now() / kSecond * kSecond; }

@@ -49,12 +49,12 @@ void Rig::Restart() {
 }
 
 void Rig::EndLapsedRuns() {
-  EXPECT_TRUE(run::EndLapsedRuns(*sessions_, run::kSessions, now_).ok());
-  EXPECT_TRUE(run::EndLapsedRuns(*persons_, run::kPersons, now_).ok());
+  EXPECT_TRUE(run::EndLapsedRuns(*sessions_, run::kSessions).ok());
+  EXPECT_TRUE(run::EndLapsedRuns(*persons_, run::kPersons).ok());
 }
 
 void Rig::Trim(const run::Family& family, store::Micros age) {
-  EXPECT_TRUE(run::TrimOldRuns(run::Stores{*sessions_, *persons_}.Of({&family}), now_ - age).ok());
+  EXPECT_TRUE(run::TrimOldRuns(run::Stores{*sessions_, *persons_}.Of({&family}), age).ok());
 }
 
 void Rig::Exchange(const std::string& turn, const std::string& question,
@@ -91,7 +91,7 @@ std::vector<std::string> Rig::Texts(const std::string& parent, const std::string
 absl::StatusOr<std::string> Rig::Export(const std::string& name) {
   v1::ExportRequest request;
   request.set_name(name);
-  const auto source = Get<archive::Service>().Export(request);
+  const auto source = Get<archive::Service>().Export(caller, request);
   if (!source.ok()) return source.status();
   for (std::string file;;) {
     const auto piece =
@@ -106,7 +106,7 @@ absl::StatusOr<std::string> Rig::Export(const std::string& name) {
 
 absl::StatusOr<v1::ImportResponse> Rig::Import(std::string_view file, const std::string& name,
                                                std::size_t piece_size) {
-  const auto sink = Get<archive::Service>().Import();
+  const auto sink = Get<archive::Service>().Import(caller);
   while (!file.empty()) {
     v1::ImportRequest piece;
     piece.set_name(name);

@@ -61,11 +61,13 @@ class Rig {
 
   // Calls a method with a request in text format, which is also a format string.
   template <class Service, class Request, class Reply, class... Argument>
-  absl::StatusOr<Reply> Try(void (Service::*method)(const Request&, run::Done<Reply>),
+  absl::StatusOr<Reply> Try(void (Service::*method)(const run::Caller&, const Request&,
+                                                    run::Done<Reply>),
                             std::string_view text = "", const Argument&... arguments) {
     Request request;
     ParseText(fmt::vformat(text, fmt::make_format_args(arguments...)), request);
-    return Await<Reply>([&](run::Done<Reply> done) { (Get<Service>().*method)(request, done); });
+    return Await<Reply>(
+        [&](run::Done<Reply> done) { (Get<Service>().*method)(caller, request, done); });
   }
 
   // The same, for a call that must succeed.
@@ -86,6 +88,9 @@ class Rig {
   absl::StatusOr<std::string> Export(const std::string& name);
   absl::StatusOr<v1::ImportResponse> Import(std::string_view file, const std::string& name = "",
                                             std::size_t piece_size = 1 << 20);
+
+  // Who makes the calls.
+  run::Caller caller;
 
  private:
   harness::TempDir dir_;

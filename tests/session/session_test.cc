@@ -155,10 +155,10 @@ TEST_F(SessionTest, RetentionTrimsALongLogInSteps) {
   for (int i = 0; i < 2500; ++i) {
     v1::StartTurnRequest start;
     ParseText(fmt::format("turn: 'sessions/s/turns/{}' abandon_after {{ seconds: 1 }}", i), start);
-    Get<Sessions>().StartTurn(start, [](auto) {});
+    Get<Sessions>().StartTurn(caller, start, [](auto) {});
     v1::EndTurnRequest end;
     ParseText(fmt::format("turn: '{}' outcome: OUTCOME_COMPLETED", start.turn()), end);
-    Get<Sessions>().EndTurn(end, [](auto) {});
+    Get<Sessions>().EndTurn(caller, end, [](auto) {});
   }
   Exchange("sessions/s/turns/last", "q", "a");
   Advance(10 * kSecond);

@@ -101,7 +101,7 @@ TEST_F(StoreTest, WritesThatArriveDuringASyncStayUnseenAndShareTheNext) {
   const auto store = Open(File(), disk.Wrapper());
   ASSERT_TRUE(Append(*store, "other", "starts the WAL").ok());
   std::atomic<int> notified = 0;
-  store->Listen([&](std::string_view, bool) { ++notified; });
+  store->Listen([&](const Key&, bool) { ++notified; });
   std::latch syncing(1), resume(1), written(101);
   disk.syncs = 0;
   disk.on_sync = [&] {

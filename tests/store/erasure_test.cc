@@ -10,7 +10,7 @@ namespace present::store {
 namespace {
 
 absl::Status Delete(Store& store, const std::string& log) {
-  return Wait([&](Store::Done done) { store.Delete(log, std::move(done)); });
+  return Wait([&](Store::Done done) { store.Delete({"owner", log}, std::move(done)); });
 }
 
 bool FilesHold(const std::filesystem::path& dir, const std::string& text) {
@@ -55,7 +55,7 @@ TEST_F(StoreTest, ARestartErasesAnUnfinishedImport) {
   auto store = Open(File());
   LogId log = 0;
   ASSERT_TRUE(Wait([&](Store::Done done) {
-                store->Stage(log, {.entries = {{.sequence = 1, .text = "half an import"}}},
+                store->Stage("owner", log, {.entries = {{.sequence = 1, .text = "half an import"}}},
                              std::move(done));
               }).ok());
   store = nullptr;
@@ -67,7 +67,7 @@ TEST_F(StoreTest, ARestartErasesAnUnfinishedImport) {
 TEST_F(StoreTest, ASecondDeletionWaitsForTheErasureOfTheFirst) {
   const auto store = Open(File());
   for (int i = 0; i < 3000; ++i) Append(*store, "a", "a secret", [](absl::Status) {});
-  store->Delete("a", [](absl::Status) {});
+  store->Delete({"owner", "a"}, [](absl::Status) {});
   ASSERT_TRUE(Delete(*store, "a").ok());
   EXPECT_FALSE(FilesHold(dir_.path(), "a secret"));
 }

@@ -31,7 +31,7 @@ class StoreTest : public testing::Test {
           .receipt = Receipt{1, std::to_string(sequence), {}, {}, sequence, text.substr(0, 60)},
           .title = text.substr(0, 60)};
     };
-    store.Apply({.log = log, .run = "run"}, std::move(rule), std::move(done));
+    store.Apply({.log = {"owner", log}, .run = "run"}, std::move(rule), std::move(done));
   }
 
   static absl::Status Append(Store& store, const std::string& log, const std::string& text) {
@@ -41,7 +41,7 @@ class StoreTest : public testing::Test {
   static std::vector<std::string> Texts(Store& store, const std::string& name) {
     std::vector<std::string> texts;
     const auto read = [&](Snapshot& snapshot) {
-      if (const auto log = snapshot.FindLog(name)) {
+      if (const auto log = snapshot.FindLog({"owner", name})) {
         snapshot.ScanEntries({.log = log->id}, [&](const Entry& entry) {
           texts.push_back(entry.text);
           return true;
