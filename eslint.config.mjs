@@ -1,8 +1,10 @@
 import js from '@eslint/js';
+import { defineConfig } from 'eslint/config';
 import globals from 'globals';
+import typescript from 'typescript-eslint';
 
-export default [
-  { ignores: ['build/', '.tools/'] },
+export default defineConfig(
+  { ignores: ['build/', '.tools/', 'client/*/dist/', 'client/js/src/gen/'] },
   js.configs.recommended,
   {
     languageOptions: { globals: globals.node },
@@ -13,4 +15,14 @@ export default [
       'prefer-const': 'error',
     },
   },
-];
+  {
+    // Their tests hand functions to a page.
+    files: ['client/**'],
+    languageOptions: { globals: globals.browser },
+  },
+  {
+    files: ['**/*.ts'],
+    extends: [typescript.configs.recommended],
+    rules: { 'no-shadow': 'off', '@typescript-eslint/no-shadow': 'error' },
+  },
+);

@@ -14,7 +14,7 @@ lint_shell() { sources run .ci/run '*.sh' | xargs -0 shellcheck --external-sourc
 
 lint_javascript() { node_modules/.bin/eslint --max-warnings 0; }
 
-lint_types() { node_modules/.bin/tsc; }
+lint_types() { npm run --silent types; }
 
 lint_tidy() {
   # clang-tidy counts on standard error the warnings that it suppressed in system headers.

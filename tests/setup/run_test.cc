@@ -43,8 +43,8 @@ TEST_F(RunScript, ItInstallsOnlyWhatIsMissingAndWhatTheCommandNeeds) {
   Fake("apt-get", R"(echo "apt-get $*"; exit 1)");
   Fake("ninja", "");
   EXPECT_THAT(Try("build").err, AllOf(testing::ContainsRegex("apt-get install -y[^\n]* cmake"),
-                                      Not(HasSubstr("ninja-build")), Not(HasSubstr("nodejs"))));
-  EXPECT_THAT(Try("test").err, AllOf(HasSubstr("nodejs"), Not(HasSubstr("clang-tidy"))));
+                                      Not(HasSubstr("ninja-build")), Not(HasSubstr("chromium"))));
+  EXPECT_THAT(Try("test").err, AllOf(HasSubstr("chromium"), Not(HasSubstr("clang-tidy"))));
 }
 
 }  // namespace

@@ -1,0 +1,123 @@
+/** What every call needs, over gRPC and HTTP alike: its headers, a fresh token, and retries. */
+import { Code, ConnectError, type Transport } from '@connectrpc/connect';
+import { Backoff, isTransient } from './retry.js';
+
+/**
+ * A token, or a function that gives one. The function is asked before the first call, and again,
+ * with `expired` set, whenever the daemon refuses its last answer.
+ */
+export type TokenSource = string | ((request: { expired: boolean }) => string | Promise<string>);
+
+export interface CallerOptions {
+  token?: TokenSource;
+  /** The owner to act as, for an administrator. */
+  owner?: string;
+  /** How long to retry a call while the daemon is away. 30 s by default. */
+  retryMs?: number;
+}
+
+const ATTEMPT_MS = 10_000;
+
+/** Keeps a source's answer, so that calls which fail together ask it once. */
+class Tokens {
+  #current?: Promise<string>;
+  #expired = false;
+
+  constructor(private readonly source: TokenSource = '') {}
+
+  get(): Promise<string> {
+    if (this.#current) return this.#current;
+    const asked = this.#ask();
+    asked.catch(() => this.expire(asked));
+    return (this.#current = asked);
+  }
+
+  /** Forgets `refused`, an answer of `get`. Tells whether asking again can help. */
+  expire(refused: Promise<string>): boolean {
+    if (this.#current === refused) {
+      this.#current = undefined;
+      this.#expired = true;
+    }
+    return typeof this.source === 'function';
+  }
+
+  async #ask(): Promise<string> {
+    const { source } = this;
+    const token = typeof source === 'string' ? source : await source({ expired: this.#expired });
+    // A token that was read from a file ends in a newline.
+    if (/^[!-~]*$/.test(token.trim())) return token.trim();
+    throw new ConnectError('the token must be printable ASCII without spaces', Code.InvalidArgument);
+  }
+}
+
+/** The Session or Person that a request names, by which a load balancer can route it. */
+function logOf(request: Record<string, unknown>): string | undefined {
+  const name = request.turn || request.episode || request.parent || request.name;
+  return /^(sessions|persons)\/[\w.:@|~-]+/.exec(String(name))?.[0];
+}
+
+/** Adds the caller's headers to `inner`, and retries its unary calls. */
+export function callerTransport(inner: Transport, options: CallerOptions): Transport {
+  const tokens = new Tokens(options.token);
+  const headersFor = (given: HeadersInit | undefined, token: string, request: object): Headers => {
+    const headers = new Headers(given);
+    const log = logOf(request as Record<string, unknown>);
+    if (log) headers.set('present-log', log);
+    if (token) headers.set('authorization', `Bearer ${token}`);
+    if (options.owner) headers.set('present-owner', options.owner);
+    return headers;
+  };
+
+  return {
+    async unary(method, signal, timeoutMs, given, input, context) {
+      const deadline = Date.now() + (timeoutMs ?? options.retryMs ?? 30_000);
+      const backoff = new Backoff();
+      for (let refreshed = false; ; ) {
+        const token = tokens.get();
+        const headers = headersFor(given, await token, input);
+        const limit = timeoutMs === undefined ? ATTEMPT_MS : Math.max(1, deadline - Date.now());
+        try {
+          return await inner.unary(method, signal, limit, headers, input, context);
+        } catch (thrown) {
+          const error = ConnectError.from(thrown);
+          if (error.code === Code.Unauthenticated && tokens.expire(token) && !refreshed) {
+            refreshed = true;
+            continue;
+          }
+          if (signal?.aborted || !isTransient(error)) throw error;
+          if (Date.now() >= deadline) {
+            throw error.cause ? new ConnectError(error.rawMessage, Code.Unavailable, {}, [], error.cause) : error;
+          }
+          await backoff.pause(signal);
+        }
+      }
+    },
+
+    async stream(method, signal, timeoutMs, given, input, context) {
+      // The first request names the log.
+      const rest = input[Symbol.asyncIterator]();
+      const first = await rest.next();
+      async function* requests(): typeof input {
+        if (first.done) return;
+        yield first.value;
+        yield* { [Symbol.asyncIterator]: () => rest };
+      }
+      const token = tokens.get();
+      const headers = headersFor(given, await token, first.value ?? {});
+      const fail = (thrown: unknown): never => {
+        const error = ConnectError.from(thrown);
+        if (error.code === Code.Unauthenticated) tokens.expire(token);
+        throw error;
+      };
+      const response = await inner.stream(method, signal, timeoutMs, headers, requests(), context).catch(fail);
+      async function* replies(): typeof response.message {
+        try {
+          yield* response.message;
+        } catch (thrown) {
+          fail(thrown);
+        }
+      }
+      return { ...response, message: replies() };
+    },
+  };
+}
