@@ -2,10 +2,23 @@
 
 #include <fmt/core.h>
 #include <sqlite3.h>
+#include <unistd.h>
 
 #include <utility>
 
+#include "absl/strings/str_replace.h"
+
 namespace present::store {
+namespace {
+
+std::string UntouchedUri(const std::string& path) {
+  const auto has = [&](const char* suffix) { return access((path + suffix).c_str(), F_OK) == 0; };
+  // With no WAL, nobody has the file open. A WAL that has lost its index needs a new one.
+  const char* query = !has("-wal") ? "?immutable=1" : has("-shm") ? "?readonly_shm=1" : "";
+  return "file://" + absl::StrReplaceAll(path, {{"%", "%25"}, {"?", "%3f"}, {"#", "%23"}}) + query;
+}
+
+}  // namespace
 
 Rows::~Rows() { sqlite3_reset(statement_); }
 
@@ -48,11 +61,13 @@ void Rows::Get(int column, std::string& text) {
 
 Connection::Connection(const std::filesystem::path& file, const char* vfs, Access access)
     : file_name_(file.filename()) {
-  const int flags = access == Access::kReadOnly ? SQLITE_OPEN_READONLY
-                                                : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
+  const int flags = access == Access::kReadWrite ? SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE
+                                                 : SQLITE_OPEN_READONLY | SQLITE_OPEN_URI;
   // An absolute path cannot be mistaken for a URI.
-  Check(sqlite3_open_v2(std::filesystem::absolute(file).c_str(), &handle_,
-                        flags | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_EXRESCODE, vfs));
+  std::string name = std::filesystem::absolute(file);
+  if (access == Access::kUntouched) name = UntouchedUri(name);
+  Check(sqlite3_open_v2(name.c_str(), &handle_, flags | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_EXRESCODE,
+                        vfs));
 }
 
 Connection::~Connection() {

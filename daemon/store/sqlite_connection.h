@@ -64,7 +64,8 @@ class Rows {
 // For one thread at a time. After a failure every statement does nothing, until Finish.
 class Connection {
  public:
-  enum class Access { kReadOnly, kReadWrite };
+  // kUntouched reads without creating or changing the files that SQLite keeps beside a database.
+  enum class Access { kReadOnly, kReadWrite, kUntouched };
   // SQLITE_CORRUPT, for callers that find the tables at odds with each other.
   static constexpr int kCorrupt = 11;
 

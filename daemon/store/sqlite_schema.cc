@@ -64,7 +64,7 @@ constexpr char kTables[] = R"(
 
 }  // namespace
 
-absl::Status PrepareForWriting(Connection& db) {
+absl::StatusOr<bool> CheckFormat(Connection& db) {
   const std::int64_t version = db.Number("PRAGMA user_version");
   const std::int64_t application = db.Number("PRAGMA application_id");
   const bool is_new = db.Number("SELECT count(*) FROM sqlite_schema") == 0;
@@ -78,12 +78,18 @@ absl::Status PrepareForWriting(Connection& db) {
                     "newer presentd that wrote it",
                     version, kFormatVersion));
   }
+  return is_new;
+}
+
+absl::Status PrepareForWriting(Connection& db) {
+  const absl::StatusOr<bool> is_new = CheckFormat(db);
+  if (!is_new.ok()) return is_new.status();
   db.Script(fmt::format(
       "PRAGMA page_size = {}; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
       "PRAGMA secure_delete = ON; PRAGMA max_page_count = {}; PRAGMA cache_size = -4096;"
       "PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 134217728;",
       kPageSize, kMaxPages));
-  if (is_new) {
+  if (*is_new) {
     db.Script(fmt::format("BEGIN; {} PRAGMA application_id = {}; PRAGMA user_version = {};",
                           kTables, kApplicationId, kFormatVersion));
   }

@@ -18,6 +18,8 @@ constexpr int kCheckpointPages = 8000;
 constexpr int kRestartPages = 2 * kCheckpointPages;
 // Every read is one bounded page of work, so this is ample.
 constexpr int kWaitForReadersMs = 250;
+// A backup or a check reads for much longer, and must not cost every commit that wait.
+constexpr std::chrono::seconds kPauseAfterVainWait{10};
 
 }  // namespace
 
@@ -56,6 +58,8 @@ absl::Status Writer::Health() const {
 }
 
 void Writer::Work() {
+  using Steady = std::chrono::steady_clock;
+  Steady::time_point next_wait;
   for (std::vector<Job> jobs;; jobs.clear()) {
     {
       std::unique_lock lock(mutex_);
@@ -82,10 +86,10 @@ void Writer::Work() {
         if (job.empties_wal) job.done(status);
       }
     } else if (status.ok() && wal_pages_ >= kCheckpointPages) {
+      const bool waits = wal_pages_ >= kRestartPages && Steady::now() >= next_wait;
       // What a failed checkpoint leaves is still in the WAL, for the next.
-      Checkpoint(wal_pages_ >= kRestartPages ? SQLITE_CHECKPOINT_RESTART
-                                             : SQLITE_CHECKPOINT_PASSIVE)
-          .IgnoreError();
+      status = Checkpoint(waits ? SQLITE_CHECKPOINT_RESTART : SQLITE_CHECKPOINT_PASSIVE);
+      if (waits && absl::IsAborted(status)) next_wait = Steady::now() + kPauseAfterVainWait;
     }
   }
 }
