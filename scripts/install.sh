@@ -57,6 +57,17 @@ install_grpcurl() {
   fi
 }
 
+# Debian has promtool only in the package of the Prometheus server, which installing would start.
+# Without it, the tests that use it report a skip.
+install_promtool() {
+  if ! command -v promtool >/dev/null && command -v apt-get >/dev/null; then
+    mkdir -p "$root/.tools/bin"
+    (cd "$root/.tools" && apt-get download -qq prometheus &&
+      dpkg-deb --fsys-tarfile prometheus_*.deb | tar -x --strip-components=2 ./usr/bin/promtool &&
+      rm prometheus_*.deb) >&2 || echo "Could not get promtool." >&2
+  fi
+}
+
 # install_node_modules FOLDER
 install_node_modules() {
   local stamp=$1/node_modules/.installed-lock.json node_prefix
