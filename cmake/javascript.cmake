@@ -1,6 +1,7 @@
 # The npm workspaces in client/, built in place. ./run has installed their dependencies.
 file(GLOB manifests CONFIGURE_DEPENDS client/*/package.json)
-file(GLOB_RECURSE inputs CONFIGURE_DEPENDS proto/*.proto plugins/*/schema.json)
+file(GLOB_RECURSE inputs CONFIGURE_DEPENDS proto/*.proto plugins/*/schema.json
+     daemon/contract/response.schema.json)
 foreach(manifest IN LISTS manifests)
   cmake_path(GET manifest PARENT_PATH package)
   file(GLOB settings CONFIGURE_DEPENDS LIST_DIRECTORIES false ${package}/*)
@@ -21,7 +22,7 @@ endforeach()
 
 add_custom_command(
   OUTPUT javascript.stamp
-  COMMAND npm run build --silent
+  COMMAND ${CMAKE_COMMAND} -E env PRESENT_BUILD_DIR=${PROJECT_BINARY_DIR} npm run build --silent
   COMMAND ${CMAKE_COMMAND} -E touch ${PROJECT_BINARY_DIR}/javascript.stamp
   DEPENDS ${inputs} package.json package-lock.json
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}

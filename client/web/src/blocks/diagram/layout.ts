@@ -1,0 +1,136 @@
+import { Graph, layout } from '@dagrejs/dagre';
+
+export interface Size {
+  width: number;
+  height: number;
+}
+
+export interface Position {
+  x: number;
+  y: number;
+}
+
+/** A rectangle by its centre. */
+export type Box = Position & Size;
+
+/** An edge between nodes, by their indexes. No two join the same nodes in the same direction. */
+export interface Edge {
+  from: number;
+  to: number;
+  label?: Size;
+}
+
+export interface Layout extends Size {
+  nodes: Box[];
+  /** Each route is a start, then three points for each cubic curve. */
+  edges: { route: Position[]; label?: Box }[];
+}
+
+/** How far a loop stands out from its node. */
+const loopReach = 26;
+const margin = 2;
+
+const turn = <T extends Size>(size: T): T => ({ ...size, width: size.height, height: size.width });
+const mirror = <T extends Position>(position: T): T => ({ ...position, x: position.y, y: position.x });
+
+/** Lays a graph out from left to right. */
+export function layOutAcross(nodes: Size[], edges: Edge[]): Layout {
+  const down = layOutDown(
+    nodes.map(turn),
+    edges.map((edge) => ({ ...edge, label: edge.label && turn(edge.label) })),
+  );
+  return {
+    ...turn(down),
+    nodes: down.nodes.map((box) => mirror(turn(box))),
+    edges: down.edges.map(({ route, label }) => ({ route: route.map(mirror), label: label && mirror(turn(label)) })),
+  };
+}
+
+/**
+ * Lays a graph out from top to bottom. dagre puts nodes and labels in rows, and leaves each edge a
+ * lane through every row. An edge runs straight in its lane and bends only between rows, so it
+ * crosses no node and no label.
+ */
+export function layOutDown(nodes: Size[], edges: Edge[]): Layout {
+  const graph = new Graph();
+  graph.setGraph({ nodesep: 22, edgesep: 14, ranksep: 48, marginx: margin, marginy: margin });
+  // dagre draws loops badly, so a node's place includes the room for its loop.
+  nodes.forEach(({ width, height }, i) => {
+    const loop = edges.find(({ from, to }) => from === i && to === i);
+    const beside = loop ? loopReach + (loop.label ? loop.label.width + 4 : 0) : 0;
+    graph.setNode(`n${i}`, { width: width + beside, height: Math.max(height, loop?.label?.height ?? 0) });
+  });
+  for (const { from, to, label } of edges) {
+    if (from !== to) graph.setEdge(`n${from}`, `n${to}`, { width: 0, height: 0, ...label, labelpos: 'c' });
+  }
+  layout(graph);
+
+  const places = nodes.map((_, i) => graph.node(`n${i}`) as Box);
+  const boxes = nodes.map((size, i) => ({ ...size, x: places[i].x - (places[i].width - size.width) / 2, y: places[i].y }));
+  const lanes = edges.map(({ from, to }): Position[] => (from === to ? [] : graph.edge(`n${from}`, `n${to}`).points.slice(1, -1)));
+  const labels = edges.map(({ from, to, label }): Box | undefined => {
+    if (!label) return undefined;
+    const { x, y, width } = boxes[from];
+    const centre = from === to ? { x: x + width / 2 + loopReach + 4 + label.width / 2, y } : graph.edge(`n${from}`, `n${to}`);
+    return { ...label, x: centre.x, y: centre.y };
+  });
+
+  const filled = [...places, ...labels.filter((label) => label !== undefined)];
+  const reach = (y: number) => Math.max(0, ...filled.filter((box) => Math.abs(box.y - y) < 0.5).map(({ height }) => height / 2));
+  const ports = spreadPorts(boxes, edges, lanes);
+  const routes = edges.map(({ from, to }, e) => {
+    if (from === to) return loopRoute(boxes[from]);
+    const [start, end] = [boxes[from], boxes[to]];
+    const sign = Math.sign(end.y - start.y);
+    // A lane through an empty row would only add a kink.
+    const stops = [{ x: ports[e].from, y: start.y }, ...lanes[e].filter(({ y }) => reach(y) > 0), { x: ports[e].to, y: end.y }];
+    const route = [{ x: stops[0].x, y: start.y + (sign * start.height) / 2 }];
+    const curveTo = (x: number, y: number) => {
+      const last = route[route.length - 1];
+      route.push({ x: last.x, y: (last.y + y) / 2 }, { x, y: (last.y + y) / 2 }, { x, y });
+    };
+    stops.forEach(({ x, y }, i) => {
+      const last = i === stops.length - 1;
+      // The last stretch is straight, for the arrowhead.
+      if (i > 0) curveTo(x, y - sign * Math.max(reach(y), last ? end.height / 2 + 8 : 0));
+      curveTo(x, y + sign * (last ? -end.height / 2 : reach(y)));
+    });
+    return route;
+  });
+
+  // dagre's own size leaves out lanes that run outside every node.
+  const xs = [...routes.flat().map(({ x }) => x), ...filled.flatMap(({ x, width }) => [x - width / 2, x + width / 2])];
+  const shift = margin - Math.min(...xs);
+  const moved = <T extends Position>(position: T): T => ({ ...position, x: position.x + shift });
+  return {
+    width: Math.max(...xs) + shift + margin,
+    height: Math.max(...filled.map(({ y, height }) => y + height / 2)) + margin,
+    nodes: boxes.map(moved),
+    edges: routes.map((route, e) => ({ route: route.map(moved), label: labels[e] && moved(labels[e]) })),
+  };
+}
+
+/** Where each edge meets its nodes: side by side, in the order of their lanes. */
+function spreadPorts(boxes: Box[], edges: Edge[], lanes: Position[][]): { from: number; to: number }[] {
+  const ports = edges.map(() => ({ from: 0, to: 0 }));
+  const ends = lanes.flatMap((lane, e) =>
+    lane.length === 0 ? [] : [{ e, end: 'from' as const, next: lane[0] }, { e, end: 'to' as const, next: lane[lane.length - 1] }],
+  );
+  boxes.forEach((box, node) => {
+    for (const below of [false, true]) {
+      const side = ends.filter(({ e, end, next }) => edges[e][end] === node && next.y > box.y === below);
+      const pitch = Math.min(22, (box.width - 12) / side.length);
+      side.sort((a, b) => a.next.x - b.next.x);
+      side.forEach(({ e, end }, i) => (ports[e][end] = box.x + pitch * (i - (side.length - 1) / 2)));
+    }
+  });
+  return ports;
+}
+
+function loopRoute({ x, y, width }: Box): Position[] {
+  const side = x + width / 2;
+  const [near, far] = [side + 10, side + loopReach + 4];
+  return [[side, -9], [side, -9], [near, -9], [near, -9], [far, -9], [far, 9], [near, 9], [near, 9], [side, 9], [side, 9]].map(
+    ([across, down]) => ({ x: across, y: y + down }),
+  );
+}

@@ -1,0 +1,36 @@
+import { defineLabels } from '../../ui/labels.js';
+
+export const labels = defineLabels({
+  en: {
+    sketch: 'Coordinate sketch',
+    notForNavigation: 'Relative positions only, not a navigation map.',
+    location: 'Map location',
+    frame: (provider: string, place: string) => `${provider} map: ${place}`,
+    loading: (provider: string) => `Loading ${provider}…`,
+    timedOut: 'The map did not load in time.',
+    unsupported: 'OpenStreetMap does not cover this region: it ends at 85.05° north and south.',
+    mayBeBlank: 'An external map. If it stays blank, retry.',
+    sharedView: 'An external map, whose view may differ from the places listed.',
+    retry: 'Retry',
+    coordinatesOnly: 'Show coordinates only',
+    showMap: 'Show map',
+    places: 'Places',
+    directions: 'Directions in Google Maps',
+  },
+  zh: {
+    sketch: '坐标示意图',
+    notForNavigation: '仅表示相对位置，不是导航地图。',
+    location: '地图位置',
+    frame: (provider, place) => `${provider} 地图：${place}`,
+    loading: (provider) => `正在加载 ${provider}…`,
+    timedOut: '地图加载超时。',
+    unsupported: 'OpenStreetMap 不支持此区域：其范围止于南北纬 85.05°。',
+    mayBeBlank: '外部地图。若一直空白，请重试。',
+    sharedView: '外部地图，其视图可能与所列地点不同。',
+    retry: '重试',
+    coordinatesOnly: '仅显示坐标',
+    showMap: '显示地图',
+    places: '地点',
+    directions: '在 Google 地图中查看路线',
+  },
+});
