@@ -17,8 +17,10 @@ function(present_library name)
 endfunction()
 
 # present_test(NAME SOURCES ... LINKS ...) defines build/tests/NAME_test, one test to CTest.
+# BOTH_STORES adds NAME_on_postgres, which runs the same program on PostgreSQL, without the tests
+# that match a pattern after EMBEDDED_ONLY.
 function(present_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINKS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "BOTH_STORES" "" "SOURCES;LINKS;EMBEDDED_ONLY")
   add_executable(${name}_test ${arg_SOURCES})
   set_target_properties(${name}_test PROPERTIES
                         RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
@@ -30,4 +32,10 @@ function(present_test name)
                                                   PRESENT_BUILD_DIR="${PROJECT_BINARY_DIR}")
   add_test(NAME ${name} COMMAND ${name}_test)
   set_tests_properties(${name} PROPERTIES TIMEOUT 300)
+  if(arg_BOTH_STORES)
+    list(JOIN arg_EMBEDDED_ONLY ":" left_out)
+    add_test(NAME ${name}_on_postgres COMMAND ${name}_test --gtest_filter=*-${left_out})
+    set_tests_properties(${name}_on_postgres PROPERTIES
+                         TIMEOUT 300 ENVIRONMENT PRESENT_TEST_STORE=postgres)
+  endif()
 endfunction()

@@ -1,1 +1,1 @@
-present_library(local SOURCES data_dir.cc)
+present_library(local SOURCES data_dir.cc passwords.cc)

@@ -5,6 +5,7 @@
 
 #include <deque>
 
+#include "daemon/store/pending.h"
 #include "daemon/store/sqlite_schema.h"
 #include "daemon/store/sqlite_snapshot.h"
 #include "daemon/store/sqlite_tables.h"
@@ -24,11 +25,7 @@ class SqliteStore final : public Store {
         files_(std::move(wrap)),
         db_(file, files_.name(), Connection::Access::kReadWrite) {}
 
-  ~SqliteStore() override {
-    // A write that is done may start a read, and a read a write.
-    std::unique_lock lock(mutex_);
-    idle_.wait(lock, [this] { return pending_ == 0; });
-  }
+  ~SqliteStore() override { pending_.Wait(); }
 
   absl::Status Open() {
     if (absl::Status status = PrepareForWriting(db_); !status.ok()) return status;
@@ -68,15 +65,15 @@ class SqliteStore final : public Store {
   }
 
   void Read(absl::AnyInvocable<absl::Status(Snapshot&)> read, Done done) override {
-    readers_.Post(
-        [this, read = std::move(read), done = Track(std::move(done))](std::size_t index) mutable {
-          Connection& db = read_dbs_[index];
-          db.Run("BEGIN");
-          SqliteSnapshot snapshot(db, clock_);
-          absl::Status result = read(snapshot);
-          absl::Status status = db.Finish();
-          done(status.ok() ? std::move(result) : std::move(status));
-        });
+    readers_.Post([this, read = std::move(read),
+                   done = pending_.Track(std::move(done))](std::size_t index) mutable {
+      Connection& db = read_dbs_[index];
+      db.Run("BEGIN");
+      SqliteSnapshot snapshot(db, clock_);
+      absl::Status result = read(snapshot);
+      absl::Status status = db.Finish();
+      done(status.ok() ? std::move(result) : std::move(status));
+    });
   }
 
   void Delete(Key key, Done done) override {
@@ -130,18 +127,8 @@ class SqliteStore final : public Store {
   absl::Status Health() const override { return writer_->Health(); }
 
  private:
-  Done Track(Done done) {
-    std::lock_guard lock(mutex_);
-    ++pending_;
-    return [this, done = std::move(done)](absl::Status status) mutable {
-      std::exchange(done, nullptr)(std::move(status));
-      std::lock_guard lock(mutex_);
-      if (--pending_ == 0) idle_.notify_all();
-    };
-  }
-
   void Write(absl::AnyInvocable<void(Connection&)> write, Done done, bool empties_wal = false) {
-    writer_->Post({std::move(write), Track(std::move(done)), empties_wal});
+    writer_->Post({std::move(write), pending_.Track(std::move(done)), empties_wal});
   }
 
   // Removes the garbage in steps, so that other writes go on, and then erases it from the files.
@@ -176,9 +163,7 @@ class SqliteStore final : public Store {
   // Unnamed logs that await their purge. Only the writer's thread uses it.
   std::vector<LogId> garbage_;
 
-  std::mutex mutex_;
-  std::condition_variable idle_;
-  int pending_ = 0;
+  Pending pending_;
 
   Files files_;
   Connection db_;

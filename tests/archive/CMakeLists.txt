@@ -1,1 +1,1 @@
-present_test(archive SOURCES archive_test.cc LINKS present_test_rig)
+present_test(archive BOTH_STORES SOURCES archive_test.cc LINKS present_test_rig)

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "daemon/local/data_dir.h"
+#include "tests/harness/postgres.h"
 
 namespace present::harness {
 namespace {
@@ -20,6 +21,9 @@ client::Client Connected(client::Options options) {
 
 Daemon::Daemon(DaemonOptions options) : options_(std::move(options)) {
   if (options_.data_dir.empty()) options_.data_dir = temp_.path() / "data";
+  if (!options_.environment.contains("PRESENTD_DATABASE")) {
+    options_.environment["PRESENTD_DATABASE"] = ChosenDatabase(data_dir());
+  }
   Start();
 }
 

@@ -5,7 +5,9 @@
 #include "absl/strings/escaping.h"
 #include "daemon/json/text.h"
 #include "daemon/run/sweep.h"
+#include "daemon/store/postgres/postgres.h"
 #include "daemon/store/sqlite_store.h"
+#include "tests/harness/postgres.h"
 
 namespace present::rig {
 namespace {
@@ -41,8 +43,14 @@ void Rig::Restart() {
   persons_ = nullptr;
   // Each write takes a microsecond, so that "latest" has one meaning.
   const auto clock = [this] { return ++now_; };
-  sessions_ = store::OpenSqlite(dir_.path() / "sessions.db", clock).value();
-  persons_ = store::OpenSqlite(dir_.path() / "persons.db", clock).value();
+  if (const std::string url = harness::ChosenDatabase(dir_.path()); url.empty()) {
+    sessions_ = store::OpenSqlite(dir_.path() / "sessions.db", clock).value();
+    persons_ = store::OpenSqlite(dir_.path() / "persons.db", clock).value();
+  } else {
+    store::Stores opened = store::postgres::Open({.url = url, .clock = clock}).value();
+    sessions_ = std::move(opened.sessions);
+    persons_ = std::move(opened.persons);
+  }
   const run::Stores stores{*sessions_, *persons_};
   services_.emplace(Sessions(*sessions_, BuiltIns()), Persons(*persons_, BuiltIns()),
                     Replay(stores), archive::Service(stores, BuiltIns(), *workers_, clock));

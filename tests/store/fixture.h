@@ -4,9 +4,11 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "daemon/store/postgres/postgres.h"
 #include "daemon/store/sqlite_store.h"
 #include "daemon/store/wait.h"
 #include "tests/harness/files.h"
+#include "tests/harness/postgres.h"
 
 namespace present::store {
 
@@ -19,6 +21,12 @@ class StoreTest : public testing::Test {
     return OpenSqlite(
                file, [] { return Micros{1}; }, std::move(wrap))
         .value();
+  }
+
+  // On PostgreSQL if the environment says so.
+  std::unique_ptr<Store> OpenChosen() const {
+    const std::string url = harness::ChosenDatabase(dir_.path());
+    return url.empty() ? Open(File()) : postgres::Open({url}).value().sessions;
   }
 
   // Adds an entry and a receipt to the log's only run.
