@@ -45,6 +45,21 @@ struct ReplayArguments {
   int last = 0;
 };
 
+struct AnalyticsArguments {
+  std::string file = "-";
+  std::string session;
+  std::string user_text;
+  std::string turn;
+  bool full = false;
+};
+
+struct CsvArguments {
+  std::string name;
+  std::int64_t sequence = 0;
+  std::string file = "-";
+  bool formatted = false;
+};
+
 struct ListArguments {
   std::string name;
   bool open = false;
@@ -54,6 +69,7 @@ struct ListArguments {
 struct SearchArguments {
   std::string query;
   std::string name;
+  bool full = false;
   int limit = 20;
 };
 
@@ -83,6 +99,9 @@ absl::Status Tool(Context& context, const ToolArguments& arguments);
 
 absl::Status Replay(Context& context, const ReplayArguments& arguments);
 absl::Status Watch(Context& context, const ReplayArguments& arguments);
+
+absl::Status Analytics(Context& context, const AnalyticsArguments& arguments);
+absl::Status Csv(Context& context, const CsvArguments& arguments);
 
 absl::Status List(Context& context, const ListArguments& arguments);
 absl::Status Search(Context& context, const SearchArguments& arguments);

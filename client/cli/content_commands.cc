@@ -7,6 +7,7 @@
 
 #include "client/cli/context.h"
 #include "client/cli/files.h"
+#include "client/cli/own_turn.h"
 #include "daemon/json/writer.h"
 #include "present/v1/content.pb.h"
 #include "present/v1/session.pb.h"
@@ -17,9 +18,6 @@ namespace {
 constexpr std::string_view kDemoJson =
 #include "demo_json.inc"
     ;
-
-// If presentctl dies between the start and the end of its turn, the daemon ends the turn.
-constexpr int kAbandonAfterSeconds = 60;
 
 struct Provider {
   std::string_view name;
@@ -83,33 +81,19 @@ absl::StatusOr<v1::ValidateResponse> CallValidate(Context& context, const std::s
 absl::StatusOr<v1::PublishResponse> PublishInNewTurn(Context& context,
                                                      const v1::PublishRequest& request,
                                                      const std::string& user_text) {
-  v1::StartTurnRequest start;
-  start.set_turn(request.turn());
-  start.set_user_text(user_text);
-  start.mutable_abandon_after()->set_seconds(kAbandonAfterSeconds);
-  const auto started = context.Call<v1::StartTurnResponse>(start);
-  if (!started.ok()) return started.status();
+  if (absl::Status started = StartOwnTurn(context, request.turn(), user_text); !started.ok()) {
+    return started;
+  }
 
   absl::StatusOr<v1::PublishResponse> published = context.Call<v1::PublishResponse>(request);
   const bool stored = published.ok() && published->accepted();
-  v1::EndTurnRequest end;
-  end.set_turn(request.turn());
-  end.set_outcome(stored ? v1::OUTCOME_COMPLETED : v1::OUTCOME_FAILED);
-  if (!stored) end.set_reason("the response could not be published");
-  const auto ended = context.Call<v1::EndTurnResponse>(end);
+  const absl::Status ended =
+      EndOwnTurn(context, request.turn(), stored ? "" : "the response could not be published");
   if (stored && !ended.ok()) {
-    return absl::Status(ended.status().code(),
-                        fmt::format("published, but {} was not completed: {}", request.turn(),
-                                    std::string(ended.status().message())));
+    return absl::Status(ended.code(), fmt::format("published, but {} was not completed: {}",
+                                                  request.turn(), std::string(ended.message())));
   }
   return published;
-}
-
-std::string ShortId() { return client::NewId().substr(0, 12); }
-
-std::string NewTurnName(const std::string& session) {
-  if (session.find('/') != std::string::npos) return session + "/turns/" + ShortId();
-  return NewTurnName("sessions/" + (session.empty() ? ShortId() : session));
 }
 
 absl::Status PublishText(Context& context, const std::string& text, const std::string& turn,

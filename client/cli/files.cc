@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <bit>
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
@@ -19,6 +20,16 @@ constexpr std::size_t kLongestTextMiB = 7;
 
 absl::Status FileError(std::string_view action, std::string_view name) {
   return absl::UnknownError(fmt::format("cannot {} {}: {}", action, name, std::strerror(errno)));
+}
+
+// How much of `piece` is left without a last character that is cut off.
+std::size_t WholeCharacters(std::string_view piece) {
+  for (std::size_t size = 1; size < 4 && size <= piece.size(); ++size) {
+    const auto needed = static_cast<std::size_t>(
+        std::countl_one(static_cast<unsigned char>(piece[piece.size() - size])));
+    if (needed != 1) return needed > size ? piece.size() - size : piece.size();
+  }
+  return piece.size();
 }
 
 }  // namespace
@@ -39,16 +50,18 @@ absl::StatusOr<InputFile> InputFile::Open(const std::string& path) {
 
 absl::StatusOr<std::string> InputFile::Next() {
   std::string piece = std::exchange(held_, {});
-  const std::size_t held = piece.size();
-  piece.resize(held + kPieceBytes);
-  const std::size_t count = std::fread(&piece[held], 1, kPieceBytes, file_.get());
-  if (std::ferror(file_.get()) != 0) return FileError("read", name_);
-  piece.resize(held + count);
-  bytes_read_ += static_cast<std::int64_t>(count);
-  if (count == kPieceBytes) {
-    const std::size_t whole = json::Head(piece, piece.size() - 1).size();
-    if (whole > 0) held_ = piece.substr(whole);
-    piece.resize(piece.size() - held_.size());
+  for (std::size_t whole = 0; whole == 0;) {
+    const std::size_t held = piece.size();
+    piece.resize(held + kPieceBytes);
+    const ssize_t count = read(fileno(file_.get()), &piece[held], kPieceBytes);
+    if (count < 0) return FileError("read", name_);
+    piece.resize(held + count);
+    bytes_read_ += count;
+    if (count == 0) break;
+    whole = WholeCharacters(piece);
+    if (whole == 0) continue;
+    held_ = piece.substr(whole);
+    piece.resize(whole);
   }
   for (std::string_view rest = piece;; ++line_) {
     const std::size_t end = rest.find('\n');

@@ -21,7 +21,7 @@ class InputFile {
  public:
   static absl::StatusOr<InputFile> Open(const std::string& path);
 
-  // Empty at the end. Text that is not UTF-8 is an error that gives its line.
+  // What has arrived, and empty at the end. Text that is not UTF-8 is an error that gives its line.
   absl::StatusOr<std::string> Next();
 
   std::int64_t bytes_read() const { return bytes_read_; }
@@ -33,7 +33,7 @@ class InputFile {
 
   File file_;
   std::string name_;
-  // The last character read, which may be cut off.
+  // The start of a character that was cut off.
   std::string held_;
   std::int64_t bytes_read_ = 0;
   std::int64_t line_ = 1;

@@ -127,6 +127,7 @@ absl::Status Search(Context& context, const SearchArguments& arguments) {
   v1::SearchRequest request;
   request.set_parent(arguments.name);
   request.set_query(arguments.query);
+  request.set_view(arguments.full ? v1::VIEW_FULL : v1::VIEW_MAIN);
   request.set_page_size(std::min(arguments.limit, kLargestPage));
   Progress progress("Searching", "pages");
   int pages = 0;

@@ -34,6 +34,7 @@ class CommandLine {
     app_.add_flag("--json", global_.json, "Print JSON, one value a line");
     AddContentCommands();
     AddReplayCommands();
+    AddAnalyticsCommands();
     AddListingCommands();
     AddArchiveCommands();
     AddPluginCommands();
@@ -113,13 +114,32 @@ class CommandLine {
          {&Add(app_, "replay", "Show a transcript", Replay, replay_),
           &Add(app_, "watch", "Show a transcript and follow it live", Watch, replay_)}) {
       Text(*command, "name", replay_.name, "A Session, a turn, a Person or an episode")->required();
-      command->add_flag("--full", replay_.full, "Add thoughts, progress notes and replaced turns");
+      command->add_flag("--full", replay_.full, "Add the agent's work, and replaced turns");
       Positive(*command, "--last", replay_.last, "Start with only this many entries");
       CLI::Option* after =
           command->add_option("--after", replay_.after_sequence, "Start after this sequence");
       Text(*command, "--after-cursor", replay_.after_cursor, "Start after an entry's cursor")
           ->excludes(after);
     }
+  }
+
+  void AddAnalyticsCommands() {
+    CLI::App& stream = Add(app_, "analytics", "Store and show a Conversational Analytics stream",
+                           Analytics, analytics_);
+    stream.add_option("file", analytics_.file, "The API's messages; by default standard input");
+    CLI::Option* turn = Text(stream, "--turn", analytics_.turn,
+                             "An open turn; by default a new one, which is then ended");
+    Text(stream, "--session", analytics_.session, "The new turn's Session; by default a new one")
+        ->excludes(turn);
+    Text(stream, "--user-text", analytics_.user_text, "What the user asked in the new turn")
+        ->excludes(turn);
+    stream.add_flag("--full", analytics_.full, "Show the agent's work too");
+
+    CLI::App& csv = Add(app_, "csv", "Write all of a data result as CSV", Csv, csv_);
+    Text(csv, "name", csv_.name, "A Session, a turn, a Person or an episode")->required();
+    csv.add_option("sequence", csv_.sequence, "The result's entry, as replay shows it")->required();
+    csv.add_option("-o,--output", csv_.file, "By default standard output");
+    csv.add_flag("--formatted", csv_.formatted, "Write values as they are shown, and not raw");
   }
 
   void AddListingCommands() {
@@ -131,6 +151,7 @@ class CommandLine {
     CLI::App& search = Add(app_, "search", "Find text, newest first", Search, search_);
     Text(search, "query", search_.query, "Literal text, in any letter case")->required();
     Text(search, "name", search_.name, "Where to search; by default everywhere");
+    search.add_flag("--full", search_.full, "Search the agent's work too");
     Positive(search, "--limit", search_.limit, "The most hits to show")->capture_default_str();
 
     CLI::App& history =
@@ -171,6 +192,8 @@ class CommandLine {
   PublishArguments publish_;
   ToolArguments tool_;
   ReplayArguments replay_;
+  AnalyticsArguments analytics_;
+  CsvArguments csv_;
   ListArguments list_;
   SearchArguments search_;
   HistoryArguments history_;

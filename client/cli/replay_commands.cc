@@ -38,6 +38,9 @@ class Reader {
                  replacements_.Note(entry);
                  if (!Hidden(entry)) Show(entry);
                }
+               for (const v1::PassingStatus& status : message.statuses()) {
+                 if (!context_.json()) transcript_.DrawStatus(status);
+               }
                return context_.Flush();
              },
          .on_lost =

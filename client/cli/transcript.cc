@@ -6,6 +6,7 @@
 
 #include "client/cli/blocks.h"
 #include "client/cli/text.h"
+#include "client/cli/work.h"
 
 namespace present::cli {
 
@@ -35,6 +36,7 @@ void Transcript::Draw(const v1::Entry& entry) {
   switch (entry.kind()) {
     case v1::KIND_RUN_ENDED: {
       const v1::RunEnd& end = entry.end();
+      if (!end.error().empty()) page_.Text(end.error(), Style::kBad, "(error) ");
       const bool completed = end.outcome() == v1::OUTCOME_COMPLETED;
       return Footer((completed ? "✓ " : "✗ ") + Words(v1::Outcome_Name(end.outcome()), "OUTCOME_") +
                         (end.reason().empty() ? "" : ": " + end.reason()),
@@ -56,11 +58,38 @@ void Transcript::Draw(const v1::Entry& entry) {
     case v1::KIND_ANSWER:
       page_.Text(entry.text());
       break;
+    case v1::KIND_QUERY:
+      queries_.insert(entry.sequence());
+      DrawQuery(entry.query(), true, page_);
+      break;
+    case v1::KIND_RESULT: {
+      const auto& sequences = entry.result().query_sequences();
+      if (!sequences.empty() && !queries_.contains(sequences[0])) {
+        DrawQuery(entry.result().query(), false, page_);
+        page_.Blank();
+      }
+      DrawResult(entry, page_);
+      break;
+    }
+    case v1::KIND_CHART:
+      DrawChart(entry.chart(), page_);
+      break;
+    case v1::KIND_FOLLOW_UPS:
+      for (const std::string& question : entry.follow_ups().questions()) {
+        page_.Text(question, Style::kPlain, "? ");
+      }
+      break;
     default:
       page_.Text(entry.text(), entry.main() ? Style::kPlain : Style::kFaint,
                  "(" + KindName(entry.kind()) + ") ");
   }
   page_.Blank();
+}
+
+void Transcript::DrawStatus(const v1::PassingStatus& status) {
+  if (status.summary().empty()) return;
+  page_.Text(status.run() == run_ ? status.summary() : status.run() + ": " + status.summary(),
+             Style::kFaint, "… ");
 }
 
 void Transcript::Close() {

@@ -1,11 +1,12 @@
 // Draws entries, each inside the frame of its run.
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
 #include "client/cli/page.h"
-#include "present/v1/entry.pb.h"
+#include "present/v1/replay.pb.h"
 
 namespace present::cli {
 
@@ -23,6 +24,7 @@ class Transcript {
   // Draws each run's entries together, though the runs overlapped.
   void DrawByRun(std::vector<v1::Entry> entries);
   void Draw(const v1::Entry& entry);
+  void DrawStatus(const v1::PassingStatus& status);
   // Closes the frame of a run that has not ended.
   void Close();
 
@@ -34,6 +36,8 @@ class Transcript {
   // The run whose frame is open.
   std::string run_;
   bool drawn_ = false;
+  // The queries that have been drawn, which their results do not draw again.
+  std::set<std::int64_t> queries_;
 };
 
 }  // namespace present::cli

@@ -56,7 +56,7 @@ class Exporter final : public run::Source<v1::ExportResponse>,
     snapshot.ScanEntries(
         {.log = log_.id, .after = log_.trimmed + end_.entries, .before = log_.head + 1},
         [&](const store::Entry& entry) {
-          Write(EntryLine::Of(entry));
+          Write(EntryLine::Of(entry, RowsOf(snapshot, entry)));
           ++end_.entries;
           return !full();
         });
@@ -66,6 +66,16 @@ class Exporter final : public run::Source<v1::ExportResponse>,
       ended_ = true;
     }
     return absl::OkStatus();
+  }
+
+  std::vector<std::string> RowsOf(store::Snapshot& snapshot, const store::Entry& entry) const {
+    std::vector<std::string> rows;
+    if (entry.kind != v1::KIND_RESULT) return rows;
+    snapshot.ScanParts(log_.id, entry.sequence, 0, [&](const store::Part& part) {
+      rows.push_back(part.json);
+      return true;
+    });
+    return rows;
   }
 
   void Begin(store::Snapshot& snapshot, const store::Log& log) {

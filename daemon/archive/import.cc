@@ -9,8 +9,8 @@
 namespace present::archive {
 namespace {
 
-// The longest line that an export can have is 2 MiB of control characters, each escaped in six.
-constexpr std::size_t kMaxLine = 16 << 20;
+// The longest line that an export can have is a result of 16 MiB, with its columns.
+constexpr std::size_t kMaxLine = 18 << 20;
 
 // Fills a log that has no name, and names it once the whole file has proved good.
 class Importer final : public run::Sink<v1::ImportRequest, v1::ImportResponse>,
@@ -48,7 +48,7 @@ class Importer final : public run::Sink<v1::ImportRequest, v1::ImportResponse>,
     for (;; ++line_number_) {
       const std::size_t end = piece.find('\n');
       line_.append(piece.substr(0, end));
-      if (line_.size() > kMaxLine) return AtLine("it is longer than 16 MiB");
+      if (line_.size() > kMaxLine) return AtLine("it is longer than 18 MiB");
       if (end == std::string_view::npos) break;
       // Trimming also takes a carriage return and a byte-order mark.
       if (const std::string_view line = json::Trim(line_); !line.empty()) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "daemon/analytics/result.h"
+#include "daemon/analytics/typed.h"
 #include "daemon/run/entries.h"
 
 namespace present::archive {
@@ -10,12 +12,13 @@ namespace {
 
 // By Kind.
 constexpr std::array<std::string_view, v1::Kind_ARRAYSIZE> kKinds{
-    "",        "run_started", "run_ended", "response", "answer", "partial_answer",
-    "thought", "progress",    "user_text", "data"};
+    "",        "run_started", "run_ended",  "response", "answer", "partial_answer",
+    "thought", "progress",    "user_text",  "data",     "query",  "result",
+    "chart",   "error",       "follow_ups", "detail"};
 
 }  // namespace
 
-EntryLine EntryLine::Of(const store::Entry& entry) {
+EntryLine EntryLine::Of(const store::Entry& entry, std::span<const std::string> rows) {
   EntryLine line{.sequence = entry.sequence,
                  .run = entry.run,
                  .time = absl::FromUnixMicros(entry.time),
@@ -29,7 +32,13 @@ EntryLine EntryLine::Of(const store::Entry& entry) {
     auto end = run::Stored<run::End>(entry.json);
     line.outcome = run::OutcomeWord(end.outcome);
     line.reason = std::move(end.reason);
-  } else if (entry.kind == v1::KIND_DATA) {
+    line.error = std::move(end.error);
+  } else if (analytics::HasContent(entry.kind)) {
+    line.work.text = rows.empty() ? entry.json : analytics::WithRows(entry.json, rows);
+  } else if (analytics::IsNote(entry.kind)) {
+    line.summary = entry.titles;
+    line.text = analytics::NoteText(entry.titles, entry.text);
+  } else if (entry.kind == v1::KIND_DATA || entry.kind == v1::KIND_DETAIL) {
     line.text = entry.text;
     line.data_json = entry.json;
     line.full_view_only = !entry.main;

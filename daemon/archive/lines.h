@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -42,23 +43,27 @@ struct LogLine {
   }
 };
 
-// It has only what cannot be derived: no text for a response or an end, and no checksum.
+// It has only what cannot be derived: no text for a response, an end or `work`, and no checksum.
 struct EntryLine {
   static constexpr char kRecord[] = "entry";
 
-  static EntryLine Of(const store::Entry& entry);
+  // `rows` is the JSON of its parts.
+  static EntryLine Of(const store::Entry& entry, std::span<const std::string> rows);
 
   std::string record = kRecord;
   std::int64_t sequence = 0;
   std::string run;
   absl::Time time;
   std::string kind;
+  std::string summary;
   std::string text;
   std::string replaces;
   std::int64_t replaces_from = 0;
   std::string outcome;
   std::string reason;
+  std::string error;
   run::RawJson response;
+  run::RawJson work;
   std::vector<contract::BlockText> block_markdown;
   std::string data_json;
   bool full_view_only = false;
@@ -71,12 +76,15 @@ struct EntryLine {
     field("run", self.run);
     field("time", self.time);
     field("kind", self.kind);
+    field("summary", self.summary);
     field("text", self.text);
     field("replaces", self.replaces);
     field("replaces_from", self.replaces_from);
     field("outcome", self.outcome);
     field("reason", self.reason);
+    field("error", self.error);
     field("response", self.response);
+    field("work", self.work);
     field("block_markdown", self.block_markdown);
     field("data_json", self.data_json);
     field("full_view_only", self.full_view_only);

@@ -2,9 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "absl/strings/str_replace.h"
+#include "daemon/analytics/typed.h"
 #include "daemon/run/arguments.h"
 #include "daemon/run/entries.h"
+#include "daemon/run/work.h"
 
 namespace present::archive {
 namespace {
@@ -16,11 +20,14 @@ absl::Status Fault(fmt::format_string<Argument...> format, Argument&&... argumen
   return absl::InvalidArgumentError(fmt::format(format, std::forward<Argument>(arguments)...));
 }
 
+std::string Take(std::string& field) { return std::exchange(field, {}); }
+
 }  // namespace
 
 absl::Status Reader::Read(std::string_view line) {
-  // A response may nest 32 deep, inside its line.
-  const absl::StatusOr<json::Document> document = json::Document::Parse(line, 34);
+  // A chart's spec is the deepest thing in a line.
+  const absl::StatusOr<json::Document> document =
+      json::Document::Parse(line, analytics::kMaxDepth + 2);
   // The caller gives the line's number in the file.
   if (!document.ok())
     return Fault("{}; each line must be one JSON object",
@@ -107,7 +114,8 @@ absl::Status Reader::Add(EntryLine& line) {
   // Content takes what the kind has, so anything left would be lost.
   if (!line.text.empty() || !line.replaces.empty() || !line.outcome.empty() ||
       !line.reason.empty() || !line.response.text.empty() || !line.block_markdown.empty() ||
-      !line.data_json.empty() || (line.full_view_only && entry->main) ||
+      !line.data_json.empty() || !line.summary.empty() || !line.error.empty() ||
+      !line.work.text.empty() || (line.full_view_only && entry->main) ||
       line.draft_id != entry->draft_id || line.hold_images != entry->hold_images) {
     return Fault("it has a field that an entry of the kind {} does not", line.kind);
   }
@@ -120,9 +128,9 @@ absl::Status Reader::Add(EntryLine& line) {
 }
 
 absl::StatusOr<store::Entry> Reader::Content(EntryLine& line, Run& run) {
-  const auto take = [](std::string& field) { return std::exchange(field, {}); };
   const auto kind = static_cast<v1::Kind>(KindNamed(line.kind));
   if (kind == v1::KIND_RESPONSE) return Response(line);
+  if (kind >= v1::KIND_QUERY || !line.summary.empty()) return Work(line, run);
   run::Arguments arguments;
   arguments.Text("text", line.text);
   store::Entry entry;
@@ -135,29 +143,59 @@ absl::StatusOr<store::Entry> Reader::Content(EntryLine& line, Run& run) {
     arguments.Require(is_kept || is_trimmed || (line.replaces.empty() && line.replaces_from == 0),
                       "replaces", "and replaces_from must give an earlier run and its start");
     run.state = {.replaces = line.replaces, .replaces_from = line.replaces_from};
-    entry = run::StartEntry(take(line.text), {take(line.replaces), line.replaces_from});
+    entry = run::StartEntry(Take(line.text), {Take(line.replaces), line.replaces_from});
   } else if (kind == v1::KIND_RUN_ENDED) {
-    run.stored.status = OutcomeNamed(take(line.outcome));
+    run.stored.status = OutcomeNamed(Take(line.outcome));
     arguments.Require(run.stored.status != store::Run::kOpen, "outcome",
                       "must be completed, cancelled, failed or interrupted");
     run.state.reason = arguments.Text("reason", line.reason, run::kMaxReason);
-    entry = run::EndEntry(*name_->family, {run.stored.status, take(line.reason)});
+    arguments.Text("error", line.error, run::kMaxReason);
+    entry = run::EndEntry(*name_->family, {run.stored.status, Take(line.reason), Take(line.error)});
   } else if (kind == v1::KIND_DATA) {
     arguments.RequiredText("text", line.text);
     arguments.Json("data_json", line.data_json);
-    entry = run::DataEntry(take(line.data_json), take(line.text), !line.full_view_only);
+    entry = run::DataEntry(Take(line.data_json), Take(line.text), !line.full_view_only);
   } else {
     arguments.RequiredText("text", line.text);
-    entry = run::TextEntry(kind, take(line.text), line.draft_id);
+    entry = run::TextEntry(kind, Take(line.text), line.draft_id);
   }
   if (!arguments.ok()) return arguments.status();
   return entry;
 }
 
+absl::StatusOr<store::Entry> Reader::Work(EntryLine& line, const Run& run) {
+  const auto kind = static_cast<v1::Kind>(KindNamed(line.kind));
+  std::vector<std::int64_t> queries;
+  absl::StatusOr<analytics::Item> item = Fault("only a thought or a progress note has a summary");
+  if (analytics::HasContent(kind)) {
+    if (line.work.text.empty()) return Fault("work is required");
+    item = analytics::Restore(kind, Take(line.work.text), queries);
+  } else if (analytics::IsNote(kind)) {
+    item = analytics::NoteItem(kind, Take(line.summary), Take(line.text));
+  } else if (kind == v1::KIND_ERROR) {
+    item = analytics::TextItem(kind, Take(line.text));
+  } else if (kind == v1::KIND_DETAIL) {
+    if (!json::Document::Parse(line.data_json, analytics::kMaxDepth).ok()) {
+      return Fault("data_json is not JSON");
+    }
+    item = analytics::DetailItem(Take(line.text), Take(line.data_json));
+  }
+  if (!item.ok()) return item.status();
+  if (item->text.empty()) return Fault("the entry is blank");
+  const auto is_earlier = [&](std::int64_t query) {
+    return query > run.stored.first && query < line.sequence;
+  };
+  if (queries.size() > 3 || !std::ranges::all_of(queries, is_earlier)) {
+    return Fault("queries must be at most three earlier sequences of the run");
+  }
+  std::ranges::move(run::PartsOf(*item, line.sequence), std::back_inserter(batch_.parts));
+  return run::WorkEntry(*item, queries);
+}
+
 absl::StatusOr<store::Entry> Reader::Response(EntryLine& line) {
   if (line.response.text.empty()) return Fault("response is required");
-  absl::StatusOr<contract::Verdict> verdict = contract_->ValidateArchived(
-      std::exchange(line.response.text, {}), std::exchange(line.block_markdown, {}));
+  absl::StatusOr<contract::Verdict> verdict =
+      contract_->ValidateArchived(Take(line.response.text), std::exchange(line.block_markdown, {}));
   if (!verdict.ok()) return verdict.status();
   if (verdict->accepted()) return run::ResponseEntry(*verdict, line.draft_id, line.hold_images);
   const contract::Finding& first = verdict->violations.front();
@@ -184,6 +222,10 @@ absl::Status Reader::Add(RunLine& line) {
   }
   if (line.state.latest_response_sequence > run.stored.last) {
     return Fault("latest_response_sequence is not in the run {}", line.run);
+  }
+  if (line.state.error.size() > run::kMaxReason ||
+      line.state.queries.size() > run::kMaxOpenQueries) {
+    return Fault("error or queries is longer than a run keeps");
   }
   line.state.reason = std::move(run.state.reason);
   line.state.replaces = std::move(run.state.replaces);

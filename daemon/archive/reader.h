@@ -55,6 +55,8 @@ class Reader {
   absl::Status Add(EndLine& line);
   absl::StatusOr<store::Entry> Content(EntryLine& line, Run& run);
   absl::StatusOr<store::Entry> Response(EntryLine& line);
+  // Also adds its parts to the batch.
+  absl::StatusOr<store::Entry> Work(EntryLine& line, const Run& run);
 
   std::shared_ptr<const contract::Contract> contract_;
   // Later entries would take on a time past this, and retention would never reach them.

@@ -103,6 +103,12 @@ absl::StatusOr<Result> Append(run::Step& step, const std::string& token, run::Ad
   return step.Remember(addition.call, {.sequence = step.Append(std::move(addition.entry))});
 }
 
+absl::StatusOr<Result> Append(run::Step& step, const std::string& token, run::Work& work) {
+  if (auto retried = step.Retried(work.call)) return *retried;
+  if (absl::Status lease = RequireLease(step, token); !lease.ok()) return lease;
+  return work.AddTo(step);
+}
+
 absl::StatusOr<Result> Propose(run::Step& step, const std::string& token, Proposal& proposal) {
   if (auto retried = step.Retried(proposal.call)) return *retried;
   if (absl::Status lease = RequireLease(step, token); !lease.ok()) return lease;

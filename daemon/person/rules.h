@@ -5,6 +5,7 @@
 #include <string>
 
 #include "daemon/run/calls.h"
+#include "daemon/run/work.h"
 
 namespace present::person {
 
@@ -38,6 +39,7 @@ absl::StatusOr<run::Result> Present(run::Step& step, const std::string& token,
                                     run::Publication& publication);
 absl::StatusOr<run::Result> Append(run::Step& step, const std::string& token,
                                    run::Addition& addition);
+absl::StatusOr<run::Result> Append(run::Step& step, const std::string& token, run::Work& work);
 absl::StatusOr<run::Result> Propose(run::Step& step, const std::string& token, Proposal& proposal);
 absl::StatusOr<run::Result> Fail(run::Step& step, const std::string& token, std::string reason);
 

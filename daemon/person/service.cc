@@ -3,6 +3,8 @@
 #include <google/protobuf/io/coded_stream.h>
 #include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 
+#include "daemon/analytics/messages.h"
+#include "daemon/analytics/typed.h"
 #include "daemon/person/capabilities.h"
 #include "daemon/person/rules.h"
 #include "daemon/run/digest.h"
@@ -46,6 +48,23 @@ void Add(store::Store& store, run::Name episode, const std::string& token, run::
       store, std::move(episode), std::move(needs),
       [token, addition = std::move(addition)](run::Step& step) mutable {
         return Append(step, token, addition);
+      },
+      std::move(done));
+}
+
+template <class Request>
+void AddWork(store::Store& store, const run::Caller& caller, const Request& request,
+             std::string_view field, absl::StatusOr<analytics::Items> items,
+             Done<run::Result> done) {
+  run::Arguments arguments(caller);
+  run::Name episode = arguments.RunName("episode", request.episode(), kPersons);
+  run::Work work(arguments, request.request_id(), field, std::move(items));
+  if (!arguments.ok()) return done(arguments.status());
+  store::Target needs = work.needs();
+  run::Apply(
+      store, std::move(episode), std::move(needs),
+      [token = request.lease_token(), work = std::move(work)](run::Step& step) mutable {
+        return Append(step, token, work);
       },
       std::move(done));
 }
@@ -175,6 +194,20 @@ void Service::AppendData(const run::Caller& caller,
   if (!arguments.ok()) return done(arguments.status());
   Add(store_, std::move(episode), request.lease_token(), std::move(addition),
       run::Replying(std::move(done)));
+}
+
+void Service::AppendWork(const run::Caller& caller,
+                         const v1::PersonServiceAppendWorkRequest& request,
+                         Done<v1::PersonServiceAppendWorkResponse> done) {
+  AddWork(store_, caller, request, "steps", analytics::ReadSteps(request.steps()),
+          run::Replying(std::move(done)));
+}
+
+void Service::AppendAnalytics(const run::Caller& caller,
+                              const v1::PersonServiceAppendAnalyticsRequest& request,
+                              Done<v1::PersonServiceAppendAnalyticsResponse> done) {
+  AddWork(store_, caller, request, "messages_json",
+          analytics::ReadMessages(request.messages_json()), run::Replying(std::move(done)));
 }
 
 void Service::Propose(const run::Caller& caller, const v1::ProposeRequest& request,

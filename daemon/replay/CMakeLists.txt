@@ -1,3 +1,4 @@
 present_library(replay
-  SOURCES history.cc listing.cc position.cc search.cc service.cc view.cc watch.cc
+  SOURCES entry.cc history.cc listing.cc position.cc rows.cc search.cc service.cc statuses.cc
+          view.cc watch.cc
   LINKS present_run PkgConfig::re2)

@@ -3,6 +3,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "daemon/analytics/item.h"
 #include "daemon/json/text.h"
 #include "daemon/replay/budget.h"
 #include "daemon/replay/service.h"
@@ -16,6 +17,11 @@ constexpr int kDefaultBytes = 64 << 10;
 // With each message's names, these two keep a reply under a client's 4 MiB.
 constexpr int kMaxBytes = 2 << 20;
 constexpr int kMaxMessages = 4000;
+
+// From an end's text, since its JSON is not read.
+bool CarriesError(const store::Entry& end) {
+  return end.text.find(analytics::kLastError) != std::string::npos;
+}
 
 // What is known of the runs that a backward scan has reached.
 class Runs {
@@ -115,12 +121,16 @@ class History : public std::enable_shared_from_this<History> {
     const std::string_view role = RoleOf(entry, status);
     if (role.empty()) return true;
     const std::string_view data = entry.kind == v1::KIND_DATA ? entry.json : std::string_view();
-    const std::size_t size = entry.text.size() + data.size();
+    std::string_view text = entry.text;
+    if (entry.kind == v1::KIND_RESULT || entry.kind == v1::KIND_CHART) {
+      text = text.substr(0, text.find('\n'));
+    }
+    const std::size_t size = text.size() + data.size();
     reply_.set_truncated(size > left_ || reply_.messages_size() == kMaxMessages);
     if (reply_.truncated() && !reply_.messages().empty()) return false;
     v1::HistoryMessage& message = *reply_.add_messages();
     message.set_role(std::string(role));
-    message.set_text(std::string(json::Tail(entry.text, left_)));
+    message.set_text(std::string(json::Tail(text, left_)));
     message.set_run(parent_.WithRun(entry.run));
     message.set_sequence(entry.sequence);
     message.set_run_status(status);
@@ -139,9 +149,13 @@ class History : public std::enable_shared_from_this<History> {
       case v1::KIND_RESPONSE:
       case v1::KIND_ANSWER:
       case v1::KIND_PARTIAL_ANSWER:
+      case v1::KIND_FOLLOW_UPS:
         return "assistant";
+      case v1::KIND_RESULT:
+      case v1::KIND_CHART:
+        return entry.main ? "assistant" : "";
       case v1::KIND_RUN_ENDED:
-        return status == v1::RUN_STATUS_COMPLETED ? "" : "system";
+        return status == v1::RUN_STATUS_COMPLETED && !CarriesError(entry) ? "" : "system";
       case v1::KIND_DATA:
         return include_data_ ? "engine" : "";
       default:

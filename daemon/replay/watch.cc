@@ -3,6 +3,8 @@
 #include <utility>
 #include <vector>
 
+#include "daemon/replay/statuses.h"
+
 namespace present::replay {
 namespace {
 
@@ -34,6 +36,7 @@ class Follower {
                                      " does not exist, so there is nothing to resume");
       }
       if (needs_bookmark) reply.mutable_bookmark();
+      live_ = true;
       return absl::OkStatus();
     }
     // Once the log is known, only trimming can make the position bad.
@@ -54,9 +57,11 @@ class Follower {
       store::Range range = scope.Range();
       range.after = std::max(range.after, position_.sequence);
       const auto last = view_.Show(snapshot, range, kEntriesInMessage, *reply.mutable_entries());
-      behind_ = last.has_value();
-      if (last) {
-        position_ = *last;
+      const std::int64_t cut =
+          last || !view_.main_only ? 0 : AddStatuses(snapshot, parent(), range, live_, reply);
+      behind_ = last || cut != 0;
+      if (behind_) {
+        position_ = last.value_or(Position{cut - 1});
         return absl::OkStatus();
       }
       finished_ = scope.run && scope.run->status != store::Run::kOpen;
@@ -65,6 +70,7 @@ class Follower {
     const std::int64_t shown =
         reply.entries().empty() ? position_.sequence : reply.entries().rbegin()->sequence();
     position_ = {log->head};
+    live_ = true;
     if (needs_bookmark || shown != log->head) {
       reply.mutable_bookmark()->set_sequence(log->head);
       reply.mutable_bookmark()->set_cursor(Position::At(snapshot, *log, log->head).Cursor());
@@ -77,6 +83,8 @@ class Follower {
   Position position_;
   store::LogId log_id_ = 0;
   bool saw_run_ = false;
+  // Whether it has caught up once.
+  bool live_ = false;
   bool behind_ = false;
   bool finished_ = false;
 };
@@ -135,7 +143,8 @@ class Watches::Watch final : public run::Source<v1::WatchResponse>,
     reading_ = false;
     stale_ |= follower_.behind();
     if (reply_.has_bookmark()) needs_bookmark_ = false;
-    const bool has_news = !reply_.entries().empty() || reply_.has_bookmark();
+    const bool has_news =
+        !reply_.entries().empty() || reply_.has_bookmark() || !reply_.statuses().empty();
     if (status.ok() && !has_news && !follower_.finished()) return ReadIfDue();
     const run::Done<Reply> done = std::exchange(waiting_, nullptr);
     lock.unlock();

@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "daemon/analytics/item.h"
 #include "daemon/run/digest.h"
 #include "daemon/run/state.h"
 
@@ -19,14 +20,14 @@ store::Entry EndEntry(const Family& family, const End& end) {
   return {.kind = v1::KIND_RUN_ENDED,
           .text = fmt::format("The {} {}{}{}{}{}{}", family.run_noun, passive ? "was " : "",
                               OutcomeWord(end.outcome), end.reason.empty() ? "." : ": ", end.reason,
-                              end.error.empty() ? "" : "\nIts last step was an error: ", end.error),
+                              end.error.empty() ? "" : analytics::kLastError, end.error),
           .titles = end.error.empty() ? end.reason : end.reason + "\n" + end.error,
           .json = Encode(end)};
 }
 
 store::Entry TextEntry(v1::Kind kind, std::string text, std::string draft_id) {
   return {.kind = kind,
-          .main = kind != v1::KIND_THOUGHT && kind != v1::KIND_PROGRESS,
+          .main = !analytics::IsNote(kind),
           .text = std::move(text),
           .draft_id = std::move(draft_id)};
 }

@@ -154,6 +154,8 @@ std::vector<Method> Methods(Services& services) {
       Row(sessions, &session::Service::Publish),
       Row(sessions, &session::Service::AppendText),
       Row(sessions, &session::Service::AppendData),
+      OnWorker(workers, Row(sessions, &session::Service::AppendWork)),
+      OnWorker(workers, Row(sessions, &session::Service::AppendAnalytics)),
       Row(sessions, &session::Service::KeepTurnAlive),
       Row(sessions, &session::Service::EndTurn),
       Row(sessions, &session::Service::GetSession),
@@ -170,6 +172,8 @@ std::vector<Method> Methods(Services& services) {
       Row(persons, &person::Service::CallCapability),
       Row(persons, &person::Service::AppendText),
       Row(persons, &person::Service::AppendData),
+      OnWorker(workers, Row(persons, &person::Service::AppendWork)),
+      OnWorker(workers, Row(persons, &person::Service::AppendAnalytics)),
       Row(persons, &person::Service::Propose),
       Row(persons, &person::Service::CancelEpisode),
       Row(persons, &person::Service::FailEpisode),
@@ -181,6 +185,7 @@ std::vector<Method> Methods(Services& services) {
 
       Row(replay, &replay::Service::ListEntries),
       Endless(Row(replay, &replay::Service::Watch)),
+      Row(replay, &replay::Service::ListRows),
       Row(replay, &replay::Service::GetHistory),
       Row(replay, &replay::Service::Search),
 

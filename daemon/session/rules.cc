@@ -53,6 +53,12 @@ absl::StatusOr<Result> Append(run::Step& step, run::Addition& addition) {
   return step.Remember(addition.call, {.sequence = step.Append(std::move(addition.entry))});
 }
 
+absl::StatusOr<Result> Append(run::Step& step, run::Work& work) {
+  if (auto retried = step.Retried(work.call)) return *retried;
+  if (auto alive = KeepAlive(step); !alive.ok()) return alive;
+  return work.AddTo(step);
+}
+
 absl::StatusOr<Result> KeepAlive(run::Step& step) {
   if (absl::Status open = step.RequireOpen(); !open.ok()) return open;
   return Result{.deadline = step.KeepAlive()};

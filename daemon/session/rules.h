@@ -4,6 +4,7 @@
 #include <string>
 
 #include "daemon/run/calls.h"
+#include "daemon/run/work.h"
 
 namespace present::session {
 
@@ -21,6 +22,7 @@ struct TurnStart {
 absl::StatusOr<run::Result> Start(run::Step& step, const run::Call& call, TurnStart& start);
 absl::StatusOr<run::Result> Publish(run::Step& step, run::Publication& publication);
 absl::StatusOr<run::Result> Append(run::Step& step, run::Addition& addition);
+absl::StatusOr<run::Result> Append(run::Step& step, run::Work& work);
 absl::StatusOr<run::Result> KeepAlive(run::Step& step);
 absl::StatusOr<run::Result> Retitle(run::Step& step, std::string title);
 

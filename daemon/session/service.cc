@@ -1,5 +1,7 @@
 #include "daemon/session/service.h"
 
+#include "daemon/analytics/messages.h"
+#include "daemon/analytics/typed.h"
 #include "daemon/run/directory.h"
 #include "daemon/session/rules.h"
 
@@ -29,6 +31,21 @@ void Add(store::Store& store, run::Name turn, run::Addition addition, Done<run::
   run::Apply(
       store, std::move(turn), std::move(needs),
       [addition = std::move(addition)](run::Step& step) mutable { return Append(step, addition); },
+      std::move(done));
+}
+
+template <class Request>
+void AddWork(store::Store& store, const run::Caller& caller, const Request& request,
+             std::string_view field, absl::StatusOr<analytics::Items> items,
+             Done<run::Result> done) {
+  run::Arguments arguments(caller);
+  run::Name turn = arguments.RunName("turn", request.turn(), kSessions);
+  run::Work work(arguments, request.request_id(), field, std::move(items));
+  if (!arguments.ok()) return done(arguments.status());
+  store::Target needs = work.needs();
+  run::Apply(
+      store, std::move(turn), std::move(needs),
+      [work = std::move(work)](run::Step& step) mutable { return Append(step, work); },
       std::move(done));
 }
 
@@ -100,6 +117,18 @@ void Service::AppendData(const run::Caller& caller, const v1::AppendDataRequest&
   run::Addition addition = run::DataAddition(arguments, request);
   if (!arguments.ok()) return done(arguments.status());
   Add(store_, std::move(turn), std::move(addition), run::Replying(std::move(done)));
+}
+
+void Service::AppendWork(const run::Caller& caller, const v1::AppendWorkRequest& request,
+                         Done<v1::AppendWorkResponse> done) {
+  AddWork(store_, caller, request, "steps", analytics::ReadSteps(request.steps()),
+          run::Replying(std::move(done)));
+}
+
+void Service::AppendAnalytics(const run::Caller& caller, const v1::AppendAnalyticsRequest& request,
+                              Done<v1::AppendAnalyticsResponse> done) {
+  AddWork(store_, caller, request, "messages_json",
+          analytics::ReadMessages(request.messages_json()), run::Replying(std::move(done)));
 }
 
 void Service::KeepTurnAlive(const run::Caller& caller, const v1::KeepTurnAliveRequest& request,

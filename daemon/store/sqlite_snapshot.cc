@@ -229,7 +229,7 @@ void SqliteSnapshot::ScanParts(LogId log, std::int64_t sequence, std::int64_t of
                                Visitor<Part> visit) {
   Each(
       db_.Query("SELECT sequence, first, checksum, json FROM parts WHERE log = ?1 AND sequence = ?2"
-                " AND first >= (SELECT max(first) FROM parts"
+                " AND first >= (SELECT coalesce(max(first), 0) FROM parts"
                 "   WHERE log = ?1 AND sequence = ?2 AND first <= ?3) ORDER BY first",
                 log, sequence, offset),
       visit);

@@ -1,5 +1,5 @@
 add_executable(present_bench
-  interfaces.cc load.cc main.cc measure.cc publish.cc report.cc scale.cc validate.cc)
+  interfaces.cc load.cc main.cc measure.cc publish.cc report.cc scale.cc validate.cc views.cc)
 target_link_libraries(present_bench PRIVATE present_test_harness present_json absl::synchronization)
 target_compile_options(present_bench PRIVATE -O0)
 # The load generator shares the cores with the servers that it measures.

@@ -19,10 +19,13 @@ struct Part {
   void (*measure)(Report&);
 };
 
-constexpr std::array<Part, 4> kParts = {{{"validate", MeasureValidation},
-                                         {"publish", MeasurePublish},
-                                         {"scale", MeasureScale},
-                                         {"interfaces", MeasureInterfaces}}};
+constexpr auto kParts = std::to_array<Part>({
+    {"validate", MeasureValidation},
+    {"publish", MeasurePublish},
+    {"scale", MeasureScale},
+    {"views", MeasureViews},
+    {"interfaces", MeasureInterfaces},
+});
 
 int Run(const std::vector<std::string_view>& names) {
   std::vector<Part> parts;
@@ -30,7 +33,7 @@ int Run(const std::vector<std::string_view>& names) {
     const auto* part = std::find_if(kParts.begin(), kParts.end(),
                                     [&](const Part& known) { return known.name == name; });
     if (part == kParts.end()) {
-      fmt::print(stderr, "There is no part named {}; ./run help lists them.\n", name);
+      fmt::print(stderr, "There is no part named {}; docs/performance.md lists them.\n", name);
       return 2;
     }
     parts.push_back(*part);

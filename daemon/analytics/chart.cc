@@ -1,0 +1,196 @@
+#include "daemon/analytics/chart.h"
+
+#include <algorithm>
+#include <array>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_replace.h"
+#include "daemon/json/text.h"
+#include "daemon/json/writer.h"
+
+namespace present::analytics {
+namespace {
+
+using json::Type;
+using json::Value;
+
+constexpr std::size_t kMaxBytes = 3 << 20;
+constexpr std::size_t kMaxRemoved = 20;
+constexpr std::size_t kRowsInText = 100;
+constexpr std::size_t kColumnsInText = 100;
+
+bool IsOneOf(std::string_view word, std::initializer_list<std::string_view> words) {
+  return std::ranges::find(words, word) != words.end();
+}
+
+// Copies a spec. Inline data is only ever drawn, so it is copied whole, a column named `url` too.
+class Disarmer {
+ public:
+  explicit Disarmer(std::vector<std::string>& removed) : removed_(removed) {}
+
+  std::string Copy(const Value& spec) {
+    Write(spec, "", false);
+    return std::move(out_);
+  }
+
+ private:
+  // `key` names the value, or the array that it is in.
+  static bool Fetches(const Value& value, std::string_view key, bool in_binding) {
+    // Embedding libraries take options from `usermeta`, with addresses among them.
+    if (IsOneOf(key, {"url", "href", "usermeta"})) return true;
+    // Each setting of a bound control becomes an attribute of an HTML element.
+    if (in_binding && value.type != Type::kObject) {
+      return !IsOneOf(key, {"bind", "input", "name", "min", "max", "step", "options", "labels",
+                            "debounce", "placeholder", "legend"});
+    }
+    // A tooltip shows its `image` as one.
+    if (key == "tooltip") {
+      return value.TextAt(value.Find("title") != nullptr ? "title" : "field") == "image";
+    }
+    // A cursor and a paint are CSS.
+    if (key == "cursor") {
+      return value.type != Type::kString || !std::ranges::all_of(value.text, [](char c) {
+               return absl::ascii_isalpha(c) || c == '-';
+             });
+    }
+    const absl::string_view text(value.text.data(), value.text.size());
+    return absl::StartsWithIgnoreCase(absl::StripLeadingAsciiWhitespace(text), "url(");
+  }
+
+  void Write(const Value& value, std::string_view key, bool in_binding) {
+    const bool is_object = value.type == Type::kObject;
+    if (!is_object && value.type != Type::kArray) return json::AppendValue(out_, value);
+    out_ += is_object ? '{' : '[';
+    const std::size_t start = out_.size();
+    for (const Value& child : value.children) {
+      const std::string_view child_key = is_object ? child.key : key;
+      const bool binds = in_binding || child_key == "bind";
+      const bool is_data =
+          !binds && is_object &&
+          (path_.empty() ? child.key == "datasets" : key == "data" && child.key == "values");
+      path_.push_back({&value, &child});
+      if (!is_data && Fetches(child, child_key, binds)) {
+        NoteRemoval();
+      } else {
+        if (out_.size() > start) out_ += ',';
+        if (is_object) {
+          json::AppendString(out_, child.key);
+          out_ += ':';
+        }
+        is_data ? json::AppendValue(out_, child) : Write(child, child_key, binds);
+      }
+      path_.pop_back();
+    }
+    out_ += is_object ? '}' : ']';
+  }
+
+  void NoteRemoval() {
+    if (removed_.size() >= kMaxRemoved) return;
+    std::string& pointer = removed_.emplace_back();
+    for (const auto& [parent, child] : path_) {
+      pointer += '/';
+      pointer += parent->type == Type::kArray
+                     ? std::to_string(child - parent->children.data())
+                     : absl::StrReplaceAll(std::string(json::Head(child->key, 80)),
+                                           {{"~", "~0"}, {"/", "~1"}});
+    }
+  }
+
+  std::vector<std::string>& removed_;
+  // Each container on the way, with the child that is being written.
+  std::vector<std::array<const Value*, 2>> path_;
+  std::string out_;
+};
+
+// The rows of the first view that has any.
+const Value* InlineData(const Value& view, const Value* datasets) {
+  if (const Value* data = view.Find("data")) {
+    const Value* rows = data->Find("values");
+    if (rows == nullptr && datasets != nullptr) rows = datasets->Find(data->TextAt("name"));
+    if (rows != nullptr && rows->type == Type::kArray && !rows->children.empty()) return rows;
+  }
+  for (const Value& child : view.children) {
+    if (view.type != Type::kArray &&
+        !IsOneOf(child.key, {"layer", "concat", "hconcat", "vconcat", "spec"})) {
+      continue;
+    }
+    if (const Value* rows = InlineData(child, datasets)) return rows;
+  }
+  return nullptr;
+}
+
+std::string TitleOf(const Value* title) {
+  if (title == nullptr) return "";
+  if (title->type == Type::kObject) return TitleOf(title->Find("text"));
+  std::string text(title->text);
+  for (const Value& line : title->children) text.append(text.empty() ? "" : " ").append(line.text);
+  return text;
+}
+
+std::string Shown(const Value* value) {
+  if (value == nullptr || value->type == Type::kNull) return kNull;
+  if (value->type == Type::kString) return std::string(value->text);
+  std::string text;
+  json::AppendValue(text, *value);
+  return text;
+}
+
+}  // namespace
+
+Excerpt ExcerptOfChart(const Value& spec) {
+  const std::string title = TitleOf(spec.Find("title"));
+  Excerpt excerpt{.title = json::IsBlank(title) ? "Chart" : "Chart: " + title};
+  const Value* data = InlineData(spec, spec.Find("datasets"));
+  if (data == nullptr) return excerpt;
+  excerpt.row_count = std::ssize(data->children);
+  const auto rows = data->children.first(std::min(data->children.size(), kRowsInText));
+  std::vector<std::string>& headings = excerpt.headings;
+  // Vega-Lite gives a bare value this name.
+  constexpr std::string_view kBare = "data";
+  const auto head = [&](std::string_view name) {
+    if (headings.size() < kColumnsInText && std::ranges::find(headings, name) == headings.end()) {
+      headings.emplace_back(name);
+    }
+  };
+  for (const Value& row : rows) {
+    if (row.type != Type::kObject) {
+      head(kBare);
+      continue;
+    }
+    for (const Value& cell : row.children) head(cell.key);
+  }
+  for (const Value& row : rows) {
+    std::vector<std::string>& cells = excerpt.rows.emplace_back();
+    for (const std::string& name : headings) {
+      cells.push_back(
+          Shown(row.type == Type::kObject ? row.Find(name) : (name == kBare ? &row : nullptr)));
+    }
+  }
+  return excerpt;
+}
+
+absl::StatusOr<Item> ChartItem(const Value& spec, std::vector<std::string> removed) {
+  if (spec.type != Type::kObject) {
+    return absl::InvalidArgumentError("a chart's spec must be a JSON object");
+  }
+  json::ObjectWriter chart;
+  chart.Raw("spec", Disarmer(removed).Copy(spec));
+  std::string paths;
+  for (const std::string& path : removed) {
+    json::AppendString(paths.append(paths.empty() ? "[" : ","), path);
+  }
+  if (!removed.empty()) chart.Raw("removed", paths + "]");
+  Item item{.kind = v1::KIND_CHART, .main = true, .json = chart.Finish()};
+  if (absl::Status size = CheckSize("the chart", item.json.size(), kMaxBytes); !size.ok()) {
+    return size;
+  }
+  // From what is stored, so that an import derives the same text.
+  const absl::StatusOr<json::Document> stored = json::Document::Parse(item.json, kMaxDepth + 1);
+  if (!stored.ok()) return stored.status();
+  item.text = ExcerptOfChart(stored->root().children[0]).Markdown();
+  if (!removed.empty()) item.text.append("\n\n").append(kRemovalNotice);
+  return item;
+}
+
+}  // namespace present::analytics
