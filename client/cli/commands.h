@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,11 @@ struct GlobalArguments {
   std::string data_dir;
   std::string address;
   std::string token_file;
+  std::string owner;
+  std::optional<bool> tls;
+  std::string tls_ca;
+  std::string tls_certificate;
+  std::string tls_key;
   bool json = false;
 };
 

@@ -12,7 +12,13 @@ namespace present::cli {
 
 absl::StatusOr<client::Client> Context::Connect(std::chrono::seconds patience) {
   if (client_) return *client_;
-  client::Options options{.address = arguments_.address, .data_dir = arguments_.data_dir};
+  client::Options options{.address = arguments_.address,
+                          .data_dir = arguments_.data_dir,
+                          .owner = arguments_.owner,
+                          .tls = arguments_.tls,
+                          .tls_ca = arguments_.tls_ca,
+                          .tls_certificate = arguments_.tls_certificate,
+                          .tls_key = arguments_.tls_key};
   // A flag for either place wins over the variables of both.
   const char* address = std::getenv("PRESENTD_ADDRESS");
   if (address != nullptr && options.address.empty() && options.data_dir.empty()) {

@@ -31,6 +31,7 @@ class CommandLine {
     app_.add_option("--token-file", global_.token_file,
                     "The token for --address; by default that in PRESENTD_TOKEN")
         ->type_name("FILE");
+    AddConnectionOptions();
     app_.add_flag("--json", global_.json, "Print JSON, one value a line");
     AddContentCommands();
     AddReplayCommands();
@@ -80,6 +81,24 @@ class CommandLine {
 
   static CLI::Option* Positive(CLI::App& command, const char* name, int& value, const char* help) {
     return command.add_option(name, value, help)->check(CLI::Range(1, INT_MAX).description(""));
+  }
+
+  void AddConnectionOptions() {
+    const auto add = [&](const char* name, std::string& value, const char* type,
+                         const char* variable, const char* help) {
+      app_.add_option(name, value, help)->type_name(type)->envname(variable);
+    };
+    add("--owner", global_.owner, "OWNER", "PRESENTD_OWNER",
+        "Whose data; for the socket, or a token for all owners");
+    app_.add_flag_function(
+            "--tls,!--no-tls", [this](std::int64_t count) { global_.tls = count > 0; },
+            "By default --address gets TLS, unless it is loopback and has no --ca or --cert")
+        ->envname("PRESENTD_CLIENT_TLS");
+    add("--ca", global_.tls_ca, "FILE", "PRESENTD_CA",
+        "The authorities to trust; by default the system's");
+    add("--cert", global_.tls_certificate, "FILE", "PRESENTD_CLIENT_CERT",
+        "A client certificate, for a daemon that asks for one");
+    add("--key", global_.tls_key, "FILE", "PRESENTD_CLIENT_KEY", "Its private key");
   }
 
   void AddContentCommands() {

@@ -57,10 +57,9 @@ std::string NewId() {
 }
 
 absl::StatusOr<Client> Client::Connect(Options options) {
-  // gRPC aborts the process on a header that it cannot send.
-  if (!std::all_of(options.token.begin(), options.token.end(),
-                   [](char c) { return c > ' ' && c <= '~'; })) {
-    return absl::InvalidArgumentError("the token must be printable ASCII without spaces");
+  if (!FitsHeader(options.token) || !FitsHeader(options.owner)) {
+    return absl::InvalidArgumentError(fmt::format("the {} must be printable ASCII without spaces",
+                                                  FitsHeader(options.token) ? "owner" : "token"));
   }
   auto transport = std::make_shared<Transport>(std::move(options));
   if (absl::Status status = transport->Reach(); !status.ok()) return status;
@@ -87,7 +86,7 @@ absl::Status Client::Watch(v1::WatchRequest request, const Watcher& watcher) con
   Backoff backoff;
   bool lost = false;
   while (!watcher.stop.stop_requested()) {
-    Stream stream(*transport_, MethodPath(request, message), watcher.stop);
+    Stream stream(*transport_, MethodPath(request, message), watcher.stop, LogOf(request));
     stream.Write(request);
     stream.CloseWrites();
     while (stream.Read(message)) {
@@ -111,7 +110,7 @@ absl::Status Client::Export(
   v1::ExportRequest request;
   request.set_name(name);
   v1::ExportResponse piece;
-  Stream stream(*transport_, MethodPath(request, piece));
+  Stream stream(*transport_, MethodPath(request, piece), {}, LogOf(request));
   stream.Write(request);
   stream.CloseWrites();
   while (stream.Read(piece)) {
@@ -125,7 +124,7 @@ absl::StatusOr<v1::ImportResponse> Client::Import(
   v1::ImportRequest request;
   request.set_name(name);
   v1::ImportResponse reply;
-  Stream stream(*transport_, MethodPath(request, reply));
+  Stream stream(*transport_, MethodPath(request, reply), {}, LogOf(request));
   for (;; request.clear_name()) {
     absl::StatusOr<std::string> piece = next_piece();
     if (!piece.ok()) return piece.status();

@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <filesystem>
+#include <optional>
 #include <string>
 
 namespace present::client {
@@ -14,6 +15,15 @@ struct Options {
   std::string token;
   // Empty means PRESENTD_DATA_DIR, else the daemon's default folder.
   std::filesystem::path data_dir;
+  // Whose data the calls are for. Only the socket, and a token for all owners, can choose.
+  std::string owner;
+
+  // By default `address` gets TLS, unless it is loopback and no file below is set.
+  std::optional<bool> tls;
+  // PEM files. By default the system's authorities are trusted, and no certificate is shown.
+  std::filesystem::path tls_ca;
+  std::filesystem::path tls_certificate;
+  std::filesystem::path tls_key;
 
   // For one try of a call.
   std::chrono::milliseconds attempt_timeout{10'000};

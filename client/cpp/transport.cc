@@ -6,12 +6,19 @@
 #include <grpcpp/generic/generic_stub.h>
 #include <grpcpp/impl/codegen/proto_utils.h>
 
+#include <algorithm>
+#include <cerrno>
 #include <cstdlib>
+#include <cstring>
 #include <functional>
 #include <optional>
+#include <tuple>
 #include <utility>
 
+#include "absl/status/statusor.h"
+#include "daemon/local/address.h"
 #include "daemon/local/data_dir.h"
+#include "daemon/local/pem.h"
 
 namespace present::client {
 namespace {
@@ -23,10 +30,45 @@ absl::Status FromGrpc(const grpc::Status& status) {
   return {static_cast<absl::StatusCode>(status.error_code()), status.error_message()};
 }
 
-void Authorize(grpc::ClientContext& context, const Options& options) {
+void Authorize(grpc::ClientContext& context, const Options& options, const std::string& log) {
+  if (!options.owner.empty()) context.AddMetadata("present-owner", options.owner);
+  if (!log.empty()) context.AddMetadata("present-log", log);
   if (!options.address.empty() && !options.token.empty()) {
     context.AddMetadata("authorization", "Bearer " + options.token);
   }
+}
+
+bool UsesTls(const Options& options) {
+  return !options.address.empty() &&
+         options.tls.value_or(!options.tls_ca.empty() || !options.tls_certificate.empty() ||
+                              !local::IsLoopback(local::HostOf(options.address)));
+}
+
+// Each channel reads the files anew, and so takes up a renewed certificate.
+absl::StatusOr<std::shared_ptr<grpc::ChannelCredentials>> Credentials(const Options& options) {
+  if (!UsesTls(options)) return grpc::InsecureChannelCredentials();
+  if (options.tls_certificate.empty() != options.tls_key.empty()) {
+    return absl::InvalidArgumentError("a client certificate and its key go together");
+  }
+  grpc::SslCredentialsOptions ssl;
+  for (const auto& [path, text, kind] :
+       {std::tuple(&options.tls_ca, &ssl.pem_root_certs, "CERTIFICATE"),
+        std::tuple(&options.tls_certificate, &ssl.pem_cert_chain, "CERTIFICATE"),
+        std::tuple(&options.tls_key, &ssl.pem_private_key, "PRIVATE KEY")}) {
+    if (path->empty()) continue;
+    const std::optional<std::string> pem = local::ReadPem(*path);
+    if (!pem) {
+      return absl::InvalidArgumentError(
+          fmt::format("cannot read {}: {}", path->string(), std::strerror(errno)));
+    }
+    if (pem->find(fmt::format("{}-----", kind)) == std::string::npos ||
+        (text == &ssl.pem_private_key && pem->find("ENCRYPTED") != std::string::npos)) {
+      return absl::InvalidArgumentError(
+          fmt::format("{} holds no unencrypted {} in PEM form", path->string(), kind));
+    }
+    *text = *pem;
+  }
+  return grpc::SslCredentials(ssl);
 }
 
 // A completion queue with one operation in flight at a time.
@@ -54,6 +96,10 @@ class Queue {
 
 }  // namespace
 
+bool FitsHeader(std::string_view text) {
+  return std::ranges::all_of(text, [](char c) { return c > ' ' && c <= '~'; });
+}
+
 std::string MethodPath(const Message& request, const Message& reply) {
   const google::protobuf::FileDescriptor& file = *request.GetDescriptor()->file();
   for (int s = 0; s < file.service_count(); ++s) {
@@ -69,6 +115,21 @@ std::string MethodPath(const Message& request, const Message& reply) {
   return "";
 }
 
+std::string LogOf(const Message& request) {
+  for (const char* name : {"turn", "episode", "parent", "name", "run", "resource"}) {
+    const auto* field = request.GetDescriptor()->FindFieldByName(name);
+    if (field == nullptr || field->cpp_type() != field->CPPTYPE_STRING) continue;
+    std::string log = request.GetReflection()->GetString(request, field);
+    log = log.substr(0, log.find('/', log.find('/') + 1));
+    // A bad name is for the daemon to refuse, and must not spoil the headers.
+    if ((log.starts_with("sessions/") || log.starts_with("persons/")) && log.size() < 256 &&
+        FitsHeader(log)) {
+      return log;
+    }
+  }
+  return "";
+}
+
 struct Transport::Channel {
   explicit Channel(const Options& options) {
     if (options.address.empty()) socket.emplace(options.data_dir);
@@ -78,10 +139,14 @@ struct Transport::Channel {
     // The token goes to the address given, and not to whatever `http_proxy` names.
     arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
     arguments.SetMaxReceiveMessageSize(-1);
+    const auto credentials = Credentials(options);
+    fault = credentials.status();
+    // Without credentials, every call on the channel fails.
     grpc = grpc::CreateCustomChannel(socket ? socket->uri() : options.address,
-                                     grpc::InsecureChannelCredentials(), arguments);
+                                     credentials.value_or(nullptr), arguments);
   }
 
+  absl::Status fault;
   std::optional<local::SocketAddress> socket;
   std::shared_ptr<grpc::Channel> grpc;
 };
@@ -95,7 +160,7 @@ Transport::Transport(Options options) : options_(std::move(options)) {
 
 std::shared_ptr<Transport::Channel> Transport::Current() {
   const std::lock_guard lock(mutex_);
-  if (!channel_) channel_ = std::make_shared<Channel>(options_);
+  if (!channel_ || !channel_->fault.ok()) channel_ = std::make_shared<Channel>(options_);
   return channel_;
 }
 
@@ -107,6 +172,7 @@ void Transport::DropIfBroken(const std::shared_ptr<Channel>& channel, const absl
 
 absl::Status Transport::Reach() {
   const std::shared_ptr<Channel> channel = Current();
+  if (!channel->fault.ok()) return channel->fault;
   const Clock::time_point deadline = Clock::now() + options_.attempt_timeout;
   grpc_connectivity_state state = channel->grpc->GetState(true);
   while ((state == GRPC_CHANNEL_IDLE || state == GRPC_CHANNEL_CONNECTING) &&
@@ -115,9 +181,11 @@ absl::Status Transport::Reach() {
   }
   if (state == GRPC_CHANNEL_READY) return absl::OkStatus();
   absl::Status status = absl::UnavailableError(
-      "no daemon answers at " + (options_.address.empty()
-                                     ? (options_.data_dir / local::kSocketFile).string()
-                                     : options_.address));
+      "no daemon answers at " +
+      (options_.address.empty()
+           ? (options_.data_dir / local::kSocketFile).string()
+           : options_.address +
+                 (UsesTls(options_) ? " over TLS, or a certificate was refused" : " without TLS")));
   DropIfBroken(channel, status);
   return status;
 }
@@ -131,9 +199,10 @@ absl::Status Transport::Call(const Message& request, Message& reply,
                                                   std::string(reply.GetTypeName())));
   }
   const std::shared_ptr<Channel> channel = Current();
+  if (!channel->fault.ok()) return channel->fault;
   Queue queue;
   grpc::ClientContext context;
-  Authorize(context, options_);
+  Authorize(context, options_, LogOf(request));
   context.set_deadline(Clock::now() + timeout);
   const auto call = Stub(channel->grpc).PrepareUnaryCall(&context, path, request, queue.get());
   call->StartCall();
@@ -166,12 +235,13 @@ struct Stream::State {
   bool finished = false;
 };
 
-Stream::Stream(Transport& transport, const std::string& method_path, std::stop_token stop)
+Stream::Stream(Transport& transport, const std::string& method_path, std::stop_token stop,
+               const std::string& log)
     : transport_(transport), state_(std::make_unique<State>()) {
   State& state = *state_;
   state.channel = transport.Current();
   state.silence = transport.options().stream_silence;
-  Authorize(state.context, transport.options());
+  Authorize(state.context, transport.options(), log);
   state.call =
       Stub(state.channel->grpc).PrepareCall(&state.context, method_path, state.queue.get());
   state.on_stop.emplace(std::move(stop), [&state] { state.context.TryCancel(); });

@@ -8,6 +8,7 @@
 #include <mutex>
 #include <stop_token>
 #include <string>
+#include <string_view>
 
 #include "absl/status/status.h"
 #include "client/cpp/options.h"
@@ -16,8 +17,14 @@ namespace present::client {
 
 using Message = google::protobuf::Message;
 
+// Whether the text is printable ASCII without spaces. gRPC aborts on a header that it cannot send.
+bool FitsHeader(std::string_view text);
+
 // `/present.v1.Service/Method` for the method that takes `request` and gives `reply`, or empty.
 std::string MethodPath(const Message& request, const Message& reply);
+
+// The Session or Person that a request names, or empty. It goes in the `present-log` header.
+std::string LogOf(const Message& request);
 
 // A connection to one daemon. Thread-safe.
 class Transport {
@@ -26,7 +33,7 @@ class Transport {
 
   const Options& options() const { return options_; }
 
-  // UNAVAILABLE, with the place, if no daemon answers there.
+  // UNAVAILABLE, with the place, if no daemon answers there. INVALID_ARGUMENT for bad TLS files.
   absl::Status Reach();
   absl::Status Call(const Message& request, Message& reply, std::chrono::milliseconds timeout);
 
@@ -48,7 +55,8 @@ class Transport {
 // DEADLINE_EXCEEDED, and `stop` or the destructor with CANCELLED.
 class Stream {
  public:
-  Stream(Transport& transport, const std::string& method_path, std::stop_token stop = {});
+  Stream(Transport& transport, const std::string& method_path, std::stop_token stop = {},
+         const std::string& log = "");
   Stream(const Stream&) = delete;
   Stream& operator=(const Stream&) = delete;
   ~Stream();

@@ -1,1 +1,1 @@
-present_library(local SOURCES data_dir.cc passwords.cc)
+present_library(local SOURCES address.cc data_dir.cc passwords.cc pem.cc)

@@ -68,6 +68,8 @@ void Daemon::Start() {
   Command command{options_.program, options_.environment};
   command.argv.insert(command.argv.end(), {"--data-dir", data_dir(), "--listen", address_});
   command.argv.insert(command.argv.end(), options_.flags.begin(), options_.flags.end());
+  // As a variable, so that a test's flag wins and a peer need not know it.
+  command.environment.emplace("PRESENTD_HTTP_LISTEN", http_address_);
   process_.emplace(command);
 
   const RE2 listening(R"re("message":"listening".*"address":"([^"]+)")re");
@@ -76,6 +78,7 @@ void Daemon::Start() {
   if (!settled || !process_->Running()) {
     throw std::runtime_error(command.argv[0] + " did not start; it wrote: " + log());
   }
+  RE2::PartialMatch(log(), R"re("http_address":"([^"]+)")re", &http_address_);
 }
 
 }  // namespace present::harness

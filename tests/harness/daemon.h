@@ -26,12 +26,13 @@ struct DaemonOptions {
 
 class Daemon {
  public:
-  // Starts it on a free port and waits until it listens. Throws, with its log, if it exits instead.
+  // Starts it on free ports and waits until it listens. Throws, with its log, if it exits instead.
   explicit Daemon(DaemonOptions options = {});
 
   pid_t pid() const { return process_->pid(); }
   // `127.0.0.1:PORT`.
   const std::string& address() const { return address_; }
+  const std::string& http_address() const { return http_address_; }
   const std::filesystem::path& data_dir() const { return options_.data_dir; }
   std::string token() const;
   // The most memory that it has had resident, in MiB.
@@ -47,7 +48,7 @@ class Daemon {
   // Signals it and waits for it to exit.
   Exit Stop(int signal = SIGTERM);
   void Kill() { Stop(SIGKILL); }
-  // Starts it again on the same folder and port, after a Stop if it still runs.
+  // Starts it again on the same folder and ports, after a Stop if it still runs.
   void Restart();
   void Restart(std::vector<std::string> flags);
 
@@ -57,6 +58,7 @@ class Daemon {
   DaemonOptions options_;
   TempDir temp_;
   std::string address_ = "127.0.0.1:0";
+  std::string http_address_ = "127.0.0.1:0";
   std::optional<Process> process_;
 };
 
