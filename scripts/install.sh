@@ -57,6 +57,20 @@ install_grpcurl() {
   fi
 }
 
+# From version 22 clang-tidy skips system headers, which makes it several times as fast as Debian's.
+# Sets $clang_tidy to the one to use.
+install_clang_tidy() {
+  local prefix=$root/.tools/clang
+  clang_tidy=$prefix/bin/clang-tidy
+  [[ -x $clang_tidy ]] && return
+  if command -v micromamba >/dev/null; then
+    micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge \
+      clang-tools=22.1 clang-22=22.1 >&2
+  else
+    clang_tidy=clang-tidy
+  fi
+}
+
 # Debian has promtool only in the package of the Prometheus server, which installing would start.
 # Without it, the tests that use it report a skip.
 install_promtool() {

@@ -18,7 +18,8 @@ lint_types() { npm run --silent types; }
 
 lint_tidy() {
   # clang-tidy counts on standard error the warnings that it suppressed in system headers.
-  sources '*.c' '*.cc' | xargs -0 -n 1 -P "$(nproc)" clang-tidy -p "${build:?}" --quiet 2>&1 |
+  sources '*.c' '*.cc' |
+    xargs -0 -n 1 -P "$(nproc)" "${clang_tidy:?}" -p "${build:?}" --quiet 2>&1 |
     sed '/^[0-9]* warnings\? generated\.$/d'
 }
 

@@ -15,6 +15,7 @@ std::int64_t DrawExcerpt(analytics::Excerpt excerpt, Page& page) {
   page.Text(excerpt.title, Style::kStrong);
   if (excerpt.rows.empty() || excerpt.headings.empty()) return 0;
   std::vector<Column> columns;
+  columns.reserve(excerpt.headings.size());
   for (std::string& heading : excerpt.headings) columns.push_back({std::move(heading)});
   const std::size_t count = std::min(excerpt.rows.size(), kRows);
   excerpt.rows.resize(count);
