@@ -21,7 +21,9 @@ function launch() {
   const paths = process.env.PATH.split(delimiter).map((folder) => join(folder, 'chromium'));
   const executablePath = paths.find(existsSync);
   assert.ok(executablePath, 'chromium is not on PATH');
-  return chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });
+  // Chromium connects ahead of a request, where interception does not see it.
+  const offline = '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost';
+  return chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic', offline] });
 }
 
 /** A picture of the given size, as a reply to a request. */

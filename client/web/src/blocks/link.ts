@@ -12,6 +12,9 @@ const styles = css`
     border-radius: var(--_radius);
     line-height: 1.5;
   }
+  .source.titled-link .name {
+    font-weight: 500;
+  }
   .source .address {
     min-height: 1lh;
     overflow: hidden;

@@ -1,9 +1,10 @@
-import { css, html, type TemplateResult } from 'lit';
+import { css, html, nothing, type TemplateResult } from 'lit';
 import { guard } from 'lit/directives/guard.js';
+import { directionOf } from '../ui/direction.js';
 import { define, PresentElement } from '../ui/element.js';
 import { tableStyles } from '../ui/table.js';
 import { theme } from '../ui/theme.js';
-import { MarkdownDocument } from './parse.js';
+import { MarkdownDocument, textOf } from './parse.js';
 import { draw } from './render.js';
 import { closeUnfinished } from './unfinished.js';
 
@@ -134,7 +135,7 @@ export class PresentMarkdown extends PresentElement {
       const headingLevel = (this.headingLevel ?? 2) + Math.max(0, outline.length - 1);
       return guard(
         [node, locale, draft, headingLevel],
-        () => html`<div class="section" dir="auto">${draw(node, { locale, draft, headingLevel })}</div>`,
+        () => html`<div class="section" dir=${directionOf(textOf(node)) ?? nothing}>${draw(node, { locale, draft, headingLevel })}</div>`,
       );
     })}`;
   }

@@ -8,6 +8,10 @@ export interface Node {
   children: Node[];
 }
 
+export function textOf(node: Node): string {
+  return node.children.length > 0 ? node.children.map(textOf).join('') : node.token.content;
+}
+
 /** A top-level node, and the offset of its first line in the text. */
 export interface Section {
   node: Node;
@@ -63,9 +67,7 @@ export class MarkdownDocument {
     // The last section may yet join the one before it, as the next item of a list does.
     const settled = this.sections.length - 2;
     const resumes =
-      settled > 0 &&
-      !this.#hasDefinitions &&
-      text.startsWith(this.#text.slice(0, this.#text.indexOf('\n', this.sections[settled + 1].start) + 1 || undefined));
+      settled > 0 && !this.#hasDefinitions && text.startsWith(this.#text.slice(0, this.sections[settled + 1].start));
     this.#text = text;
     if (resumes) this.#parseFrom(settled, this.sections[settled].start);
     // A link definition reaches back to every section.

@@ -3,7 +3,7 @@ import { defineLabels, type Locale } from '../ui/labels.js';
 import { link, webUrl } from '../ui/link.js';
 import { type Alignment, type Cell, table } from '../ui/table.js';
 import './code.js';
-import type { Node } from './parse.js';
+import { type Node, textOf } from './parse.js';
 
 const labels = defineLabels({
   en: { done: 'Done', toDo: 'Not done' },
@@ -69,10 +69,6 @@ export function draw(node: Node, setting: Setting): unknown {
 
 function drawAll(nodes: Node[], setting: Setting): unknown[] {
   return nodes.map((node) => draw(node, setting));
-}
-
-function textOf(node: Node): string {
-  return node.children.length > 0 ? node.children.map(textOf).join('') : node.token.content;
 }
 
 /** An inline image is a link to the image. An address that is not on the web is text. */

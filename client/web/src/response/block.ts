@@ -48,8 +48,9 @@ const styles = css`
     position: absolute;
     top: calc(0.5lh - 14px);
     inset-inline-end: -6px;
-    display: grid;
-    place-items: center;
+    display: flex;
+    align-items: center;
+    justify-content: center;
     width: 28px;
     height: 28px;
     border-radius: 8px;

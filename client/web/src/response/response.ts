@@ -2,6 +2,7 @@ import { css, html, nothing, type PropertyValues, type TemplateResult } from 'li
 import type { Setting } from '../blocks/block-type.js';
 import { blockToMarkdown } from '../blocks/catalog.js';
 import '../ui/copy.js';
+import { directionOf } from '../ui/direction.js';
 import { define, PresentElement } from '../ui/element.js';
 import { defineLabels } from '../ui/labels.js';
 import { theme } from '../ui/theme.js';
@@ -75,12 +76,6 @@ const styles = css`
     visibility: hidden;
   }
 `;
-
-/** The direction of a text's first letter, as `dir="auto"` finds it. */
-function directionOf(text: string): 'ltr' | 'rtl' | undefined {
-  const letter = /\p{L}/u.exec(text)?.[0];
-  return letter === undefined ? undefined : /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufeff]/.test(letter) ? 'rtl' : 'ltr';
-}
 
 /** `<present-response>`: draws one response, or a draft of one. docs/display.md is its manual. */
 export class PresentResponse extends PresentElement {

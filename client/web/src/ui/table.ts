@@ -42,7 +42,7 @@ export const tableStyles = css`
     min-width: 14em;
   }
   .cell.paragraph {
-    min-width: 26em;
+    min-width: min(26em, 72vw);
   }
 `;
 

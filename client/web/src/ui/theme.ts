@@ -13,6 +13,10 @@ export const theme = css`
     --_border: var(--present-border, light-dark(#dfe2e7, #353a43));
     --_accent: var(--present-accent, light-dark(#1f5bd6, #8ab4ff));
     --_danger: var(--present-danger, light-dark(#b8271f, #ff9a92));
+    --_series-1: var(--present-series-1, light-dark(#2f6be4, #6ea2ff));
+    --_series-2: var(--present-series-2, light-dark(#dd7012, #f5a352));
+    --_series-3: var(--present-series-3, light-dark(#0f9484, #43c9b5));
+    --_series-4: var(--present-series-4, light-dark(#b548b0, #e08fdc));
     --_tint: color-mix(in srgb, var(--_accent) 11%, var(--_background));
     --_radius: var(--present-radius, 12px);
     --_mono: var(--present-mono, ui-monospace, 'SF Mono', Menlo, Consolas, 'DejaVu Sans Mono', monospace);
@@ -116,6 +120,10 @@ export const theme = css`
     white-space: nowrap;
     text-decoration: none;
   }
+  /* A word joiner, so that the ↗ never starts a line. */
+  .new-tab::before {
+    content: '\\2060';
+  }
   .new-tab .icon {
     width: 1em;
     height: 1em;
@@ -206,7 +214,8 @@ export const theme = css`
   }
   table.data .end {
     font-variant-numeric: tabular-nums;
-    text-align: end;
+    /* Digits line up on the right in either direction. */
+    text-align: right;
   }
   table.data .center {
     text-align: center;

@@ -22,16 +22,16 @@ const labels = defineLabels({
 
 const styles = css`
   .series-0 {
-    color: var(--present-series-1, light-dark(#2f6be4, #6ea2ff));
+    color: var(--_series-1);
   }
   .series-1 {
-    color: var(--present-series-2, light-dark(#dd7012, #f5a352));
+    color: var(--_series-2);
   }
   .series-2 {
-    color: var(--present-series-3, light-dark(#0f9484, #43c9b5));
+    color: var(--_series-3);
   }
   .series-3 {
-    color: var(--present-series-4, light-dark(#b548b0, #e08fdc));
+    color: var(--_series-4);
   }
   .bar,
   .dots,
@@ -49,6 +49,9 @@ const styles = css`
   }
   svg.drawing .figure {
     fill: var(--_text);
+    stroke: var(--_background);
+    stroke-width: 3px;
+    paint-order: stroke;
     font-size: 11px;
   }
   .band {
@@ -64,6 +67,7 @@ const styles = css`
     padding: 0;
   }
   .key {
+    flex-wrap: wrap-reverse;
     justify-content: space-between;
     min-height: 1lh;
     margin-bottom: 6px;
@@ -134,7 +138,7 @@ export class PresentChart extends Drawing<BlockOf<'chart'>> {
     const { height, content, bands } = this.#plot;
     const band = bands[this.active ?? -1] as Box | undefined;
     const leave = () => (this.active = undefined);
-    return html`<div class="key">
+    return html`<div class="key" dir="ltr">
         <bdi class="unit muted" ?hidden=${!unit}>${unit}</bdi>
         <ul class="legend">
           ${series.map(({ label }, s) => html`<li>${this.#swatch(s)}<bdi>${label}</bdi></li>`)}

@@ -2,7 +2,7 @@ import { nothing, svg } from 'lit';
 import type { BlockOf } from '../../response/contract.js';
 import type { Locale } from '../../ui/labels.js';
 import { drawLabel, type Label, lineHeight, type Typesetter } from '../drawing.js';
-import { brief, scaleOf } from './scale.js';
+import { figuresOf, scaleOf } from './scale.js';
 
 type Chart = BlockOf<'chart'>;
 
@@ -55,15 +55,16 @@ function extent(from: number, to: number): [start: number, length: number] {
 }
 
 /** The labels under an upright chart: all of them if they fit, else every nth. */
-function fitLabels(labels: string[], band: number, span: number, type: Typesetter): { every: number; fitted: Label[] } {
+function fitLabels(labels: string[], band: number, left: number, type: Typesetter): { every: number; fitted: Label[] } {
   for (let every = 1; ; every++) {
-    const room = Math.min(span, band * every) - (every > 1 ? 14 : 8);
+    const room = band * every - (every > 1 ? 14 : 8);
     const roomy = room >= 96 || every >= labels.length;
     // Thinned labels such as dates stay on one line for as long as that is possible.
     const lines = every === 1 || roomy ? 2 : 1;
     const fitted: Label[] = [];
     for (let i = 0; i < labels.length && (roomy || !fitted.at(-1)?.cramped); i += every) {
-      fitted.push(type.wrap(labels[i], room, lines));
+      // The first label has only the value axis to its left.
+      fitted.push(type.wrap(labels[i], i === 0 ? Math.min(room, left + (band + room) / 2) : room, lines));
     }
     if (roomy || !fitted.at(-1)?.cramped) return { every, fitted };
   }
@@ -71,10 +72,10 @@ function fitLabels(labels: string[], band: number, span: number, type: Typesette
 
 function upright(chart: Chart, { width, type, locale }: Sheet): Plot | undefined {
   const { labels, series, style } = chart;
-  const scale = scaleOf(chart, 5, locale);
+  const scale = scaleOf(chart, 4, true, locale);
   const left = Math.max(...scale.ticks.map(({ text }) => type.width(text))) + 10;
   const band = (width - left) / Math.max(1, labels.length);
-  const { every, fitted } = fitLabels(labels, band, width - left, type);
+  const { every, fitted } = fitLabels(labels, band, left, type);
   const pitch = Math.min(56, (band * 0.76) / Math.max(1, series.length));
   if (style === 'bar') {
     // A reader can fill in skipped dates or numbers, but not skipped names.
@@ -82,8 +83,9 @@ function upright(chart: Chart, { width, type, locale }: Sheet): Plot | undefined
     if (pitch < 3 || fitted.some(({ cramped }) => cramped) || (every > 1 && !sequence)) return undefined;
   }
 
-  const figures = series.map(({ values }) => values.map((value) => brief(value, locale)));
-  const showsFigures = style === 'bar' && figures.flat().every((text) => type.width(text) + 4 <= (series.length > 1 ? pitch : band));
+  const figures = figuresOf(chart, locale);
+  const figureRoom = series.length > 1 ? pitch : band;
+  const showsFigures = style === 'bar' && figures.flat().every((text) => Math.max(24, type.width(text) + 4) <= figureRoom);
   const top = showsFigures ? 20 : 10;
   const bottom = top + (width < 420 ? 180 : 220);
   const x = (index: number) => left + band * (index + 0.5);
@@ -101,7 +103,8 @@ function upright(chart: Chart, { width, type, locale }: Sheet): Plot | undefined
       // Only the first label has room to move in from the edge; a last one that overhangs is left out.
       const shift = Math.max(0, label.width / 2 - centre);
       if (centre + label.width / 2 > width + 1) return nothing;
-      return svg`<g class="label">${drawLabel(label, centre + shift, labelTop + label.height / 2, 'middle')}</g>`;
+      const notch = svg`<path class="grid zero" d="M${centre} ${labelTop - 8}v5"></path>`;
+      return svg`${every > 1 ? notch : nothing}<g class="label">${drawLabel(label, centre + shift, labelTop + label.height / 2, 'middle')}</g>`;
     }),
   ];
   const marks = series.map(({ values }, s) => {
@@ -129,30 +132,32 @@ function upright(chart: Chart, { width, type, locale }: Sheet): Plot | undefined
 
 function sideways(chart: Chart, { width, type, locale }: Sheet): Plot {
   const { labels, series } = chart;
-  // Labels stand beside their bars, or above them where that would cut them short.
-  const besides = labels.map((label) => type.wrap(label, width * 0.36, 2));
-  const above = width < 520 && besides.some(({ cramped }) => cramped);
-  const fitted = above ? labels.map((label) => type.wrap(label, width, 2)) : besides;
-  const column = above ? 0 : Math.max(...fitted.map((label) => label.width)) + 10;
+  const figures = figuresOf(chart, locale);
+  const roomFor = (negative: boolean) =>
+    Math.max(0, ...series.flatMap(({ values }, s) => values.map((value, i) => (value < 0 === negative ? type.width(figures[s][i]) + 6 : 0))));
+  const [before, right] = [roomFor(true), width - Math.max(16, roomFor(false))];
 
-  const values = series.flatMap((one) => one.values);
-  const roomFor = (some: number[]) => Math.max(0, ...some.map((value) => type.width(brief(value, locale)) + 6));
-  const left = column + Math.max(above ? 6 : 0, roomFor(values.filter((value) => value < 0)));
-  const right = width - Math.max(16, roomFor(values.filter((value) => value >= 0)));
-  const scale = scaleOf(chart, Math.max(2, Math.floor((right - left) / 90)), locale);
+  // Labels stand beside their bars, or above them where either would be cut short.
+  const besides = labels.map((label) => type.wrap(label, width * 0.3, Math.max(2, series.length)));
+  const column = Math.max(...besides.map((label) => label.width)) + 10;
+  const above = besides.some(({ cramped }) => cramped) || right - before - column < 120;
+  const fitted = above ? labels.map((label) => type.wrap(label, width)) : besides;
+  const left = above ? Math.max(1, before) : column + before;
+  const scale = scaleOf(chart, Math.max(3, Math.floor((right - left) / 70)), false, locale);
   const x = (value: number) => left + scale.at(value) * (right - left);
 
   const pitch = series.length > 1 ? 14 : 20;
   const bars = pitch * Math.max(1, series.length);
+  const space = series.length > 1 ? 8 : 5;
   const top = lineHeight + 6;
   let bottom = top;
   const bands = fitted.map(({ height }) => {
-    const band = { x: 0, y: bottom, width, height: (above ? height + 2 + bars : Math.max(height, bars)) + 10 };
+    const band = { x: 0, y: bottom, width, height: (above ? height + 2 + bars : Math.max(height, bars)) + 2 * space };
     bottom += band.height;
     return band;
   });
 
-  const barsTop = ({ y, height }: Box) => (above ? y + height - 5 - bars : y + (height - bars) / 2);
+  const barsTop = ({ y, height }: Box) => (above ? y + height - space - bars : y + (height - bars) / 2);
   // Grid lines break where a label lies across them.
   const rule = (at: number) => (above ? bands.map((band) => `M${at} ${barsTop(band) - 1}v${bars + 2}`).join('') : `M${at} ${top}V${bottom}`);
   let clear = 0;
@@ -166,7 +171,7 @@ function sideways(chart: Chart, { width, type, locale }: Sheet): Plot {
   });
   const rows = bands.map((band, i) => {
     const label = above
-      ? drawLabel(fitted[i], 0, band.y + 5 + fitted[i].height / 2, 'start')
+      ? drawLabel(fitted[i], 0, band.y + space + fitted[i].height / 2, 'start')
       : drawLabel(fitted[i], column - 10, band.y + band.height / 2, 'end');
     const marks = series.map((one, s) => {
       const value = one.values.at(i);
@@ -175,7 +180,7 @@ function sideways(chart: Chart, { width, type, locale }: Sheet): Plot {
       const [start, length] = extent(x(0), x(value));
       return svg`${bar(s, { x: start, y: y + 1, width: length, height: pitch - 2 })}
         <text class="figure" x=${x(value) + (value < 0 ? -5 : 5)} y=${y + pitch / 2} text-anchor=${value < 0 ? 'end' : 'start'}
-          >${brief(value, locale)}</text>`;
+          >${figures[s][i]}</text>`;
     });
     return svg`<g class="label">${label}</g>${marks}`;
   });

@@ -25,9 +25,14 @@ export function exact(value: number, locale: Locale): string {
   return format(value, locale, 'standard', 21);
 }
 
-/** A value short enough to stand by its bar. */
-export function brief(value: number, locale: Locale): string {
-  return Math.abs(value) < 1e5 ? format(value, locale, 'standard', 5) : format(value, locale, 'compact', 3);
+/** Each series' values, short enough to stand by their bars, and all in one notation. */
+export function figuresOf({ series }: BlockOf<'chart'>, locale: Locale): string[][] {
+  const large = series.some(({ values }) => values.some((value) => Math.abs(value) >= 1e5));
+  const brief = (value: number) =>
+    large
+      ? format(value, locale, 'compact', 3)
+      : format(value, locale, 'standard', Math.max(4, Math.abs(value).toFixed(0).length + 2));
+  return series.map(({ values }) => values.map(brief));
 }
 
 /** Bars start at zero. So does a line, unless that would flatten it. */
@@ -41,8 +46,9 @@ function domainOf({ style, series }: BlockOf<'chart'>): [number, number] {
   return floats ? [low, high] : [Math.min(0, low), Math.max(0, high)];
 }
 
-export function scaleOf(chart: BlockOf<'chart'>, tickCount: number, locale: Locale): Scale {
-  const [low, high] = nice(...domainOf(chart), tickCount);
+/** With `rounded`, the axis begins and ends on a tick. Without, the data fills it. */
+export function scaleOf(chart: BlockOf<'chart'>, tickCount: number, rounded: boolean, locale: Locale): Scale {
+  const [low, high] = rounded ? nice(...domainOf(chart), tickCount) : domainOf(chart);
   const whole = chart.series.every(({ values }) => values.every(Number.isInteger));
   const values = ticks(low, high, tickCount).filter((value) => !whole || Number.isInteger(value));
   const large = Math.max(-low, high) >= 1e4 && high - low >= Math.max(-low, high) / 100;

@@ -1,26 +1,32 @@
-import { css, html, svg, type TemplateResult } from 'lit';
+import { css, html, nothing, type PropertyValues, svg, type TemplateResult } from 'lit';
 import type { BlockOf } from '../../response/contract.js';
 import { define } from '../../ui/element.js';
 import { defineLabels } from '../../ui/labels.js';
 import { theme } from '../../ui/theme.js';
 import { Drawing, drawingStyles, drawLabel, type Label, type Typesetter } from '../drawing.js';
-import { type Box, type Edge, type Layout, layOutAcross, layOutDown, type Position } from './layout.js';
+import { type Box, type Edge, type Layout, layOut, type Position } from './layout.js';
 import { relations } from './relations.js';
 
 type Diagram = BlockOf<'diagram'>;
 
 const labels = defineLabels({
-  en: { diagram: 'Diagram', asText: 'Diagram as text', to: 'to' },
-  zh: { diagram: '关系图', asText: '关系图的文字说明', to: '指向' },
+  en: { diagram: 'Diagram', asText: 'Diagram as text', to: 'to', zoomIn: 'Zoom in', fit: 'Fit to width' },
+  zh: { diagram: '关系图', asText: '关系图的文字说明', to: '指向', zoomIn: '放大', fit: '适应宽度' },
 });
 
 const padding = 14;
-/** A drawing shrinks this far to fit. Past that, it scrolls. */
-const minScale = 0.85;
+/** A drawing shrinks this far to fit. Past that, it starts at full size and scrolls. */
+const minScale = 0.6;
+/** Smaller than this, it offers to zoom. */
+const easyScale = 0.85;
 /** And it grows this far where there is room, which brings its text near the size of prose. */
 const maxScale = 1.1;
 
 const styles = css`
+  .zoom {
+    float: inline-end;
+    margin-top: 3px;
+  }
   .frame {
     overflow: hidden;
     border-radius: var(--_radius);
@@ -93,19 +99,19 @@ function set({ nodes, edges }: Diagram, measure: number, type: Typesetter): Sett
 
 /** The first arrangement that fits the width, or else the narrowest. */
 function arrange(diagram: Diagram, width: number, type: Typesetter): Setting & { layout: Layout } {
-  const attempt = (layOut: typeof layOutDown, measure: number) => {
+  const attempt = (direction: 'across' | 'down', measure: number) => {
     const setting = set(diagram, measure, type);
     const sizes = setting.names.map((name) => ({ width: Math.max(56, name.width + 24), height: name.height + 20 }));
-    return { ...setting, layout: layOut(sizes, setting.edges) };
+    return { ...setting, layout: layOut(direction, sizes, setting.edges, width) };
   };
   // Each attempt takes milliseconds, and a crowded graph fits in none.
-  if (diagram.edges.length > 14) return attempt(layOutDown, 100);
-  const across = attempt(layOutAcross, 120);
+  if (diagram.edges.length > 14) return attempt('down', 100);
+  const across = attempt('across', 120);
   if (across.layout.width <= width && across.layout.height <= across.layout.width) return across;
-  const down = attempt(layOutDown, 170);
+  const down = attempt('down', 170);
   if (down.layout.width <= width) return down;
-  const narrow = attempt(layOutDown, 90);
-  return narrow.layout.width * minScale > width && across.layout.width < narrow.layout.width ? across : narrow;
+  const narrow = attempt('down', 90);
+  return narrow.layout.width * easyScale > width && across.layout.width < narrow.layout.width ? across : narrow;
 }
 
 function drawBox(kind: string, { x, y, width, height }: Box, text: Label): unknown {
@@ -126,36 +132,56 @@ function drawRoute(route: Position[]): unknown {
 
 /** `<present-diagram>`: nodes and edges, laid out for the width, and the same in words. */
 export class PresentDiagram extends Drawing<Diagram> {
+  static override properties = { ...Drawing.properties, zoomed: { state: true } };
   static override styles = [theme, drawingStyles, styles];
 
-  #drawing?: TemplateResult;
+  /** The reader's choice between full size and the whole drawing, once made. */
+  declare private zoomed?: boolean;
+  #layout!: Layout;
+  #shapes: unknown;
 
   protected override layOut(type: Typesetter): void {
-    this.#drawing = undefined;
-    if (this.block.nodes.length === 0) return;
-    const room = this.width - 2 * padding;
-    const { names, edges, layout } = arrange(this.block, room, type);
-    const { width, height } = layout;
-    const scale = Math.min(maxScale, Math.max(minScale, room / width));
-    this.#drawing = html`<svg
-      class="drawing"
-      width=${Math.floor(width * scale)}
-      height=${Math.floor(height * scale)}
-      viewBox="0 0 ${width} ${height}"
-      aria-hidden="true"
-    >
-      ${layout.edges.map(({ route }) => drawRoute(route))}
-      ${layout.edges.map(({ label }, e) => label && drawBox('caption', label, edges[e].caption as Label))}
-      ${layout.nodes.map((box, i) => drawBox('node', box, names[i]))}
-    </svg>`;
+    const { names, edges, layout } = arrange(this.block, this.width - 2 * padding, type);
+    this.#layout = layout;
+    this.#shapes = [
+      layout.edges.map(({ route }) => drawRoute(route)),
+      layout.edges.map(({ label }, e) => label && drawBox('caption', label, edges[e].caption as Label)),
+      layout.nodes.map((box, i) => drawBox('node', box, names[i])),
+    ];
+  }
+
+  override updated(changed: PropertyValues): void {
+    if (!changed.has('width') && !changed.has('zoomed')) return;
+    // The corner of a wide drawing may be empty.
+    const scroller = this.renderRoot.querySelector('.scroller');
+    if (scroller) scroller.scrollLeft = this.#layout.start + padding - this.width / 2;
   }
 
   protected override draw(): TemplateResult {
     const words = labels(this.locale);
+    const { width, height } = this.#layout;
+    const fitting = Math.min(maxScale, (this.width - 2 * padding) / width);
+    const zoomed = fitting < easyScale && (this.zoomed ?? fitting < minScale);
+    const scale = zoomed ? 1 : fitting;
     const arrow = html` <span class="towards" aria-hidden="true">→</span><span class="hidden-label">${words.to}</span> `;
     return html`<div class="frame">
-        <div class="scroller" tabindex="0" role="group" aria-label=${this.block.title || words.diagram}>${this.#drawing}</div>
+        <div class="scroller" dir="ltr" tabindex="0" role="group" aria-label=${this.block.title || words.diagram}>
+          <svg
+            class="drawing"
+            width=${Math.floor(width * scale)}
+            height=${Math.floor(height * scale)}
+            viewBox="0 0 ${width} ${height}"
+            aria-hidden="true"
+          >
+            ${this.#shapes}
+          </svg>
+        </div>
       </div>
+      ${fitting < easyScale
+        ? html`<button class="icon-button zoom" type="button" @click=${() => (this.zoomed = !zoomed)}>
+            ${zoomed ? words.fit : words.zoomIn}
+          </button>`
+        : nothing}
       <details>
         <summary>${words.asText}</summary>
         <ul>

@@ -20,25 +20,50 @@ export interface Edge {
   label?: Size;
 }
 
-export interface Layout extends Size {
+interface GraphLayout extends Size {
   nodes: Box[];
   /** Each route is a start, then three points for each cubic curve. */
   edges: { route: Position[]; label?: Box }[];
 }
 
+export interface Layout extends GraphLayout {
+  /** How far from the left the graph begins. */
+  start: number;
+}
+
 /** How far a loop stands out from its node. */
 const loopReach = 26;
 const margin = 2;
+const gap = 22;
 
 const turn = <T extends Size>(size: T): T => ({ ...size, width: size.height, height: size.width });
 const mirror = <T extends Position>(position: T): T => ({ ...position, x: position.y, y: position.x });
 
-/** Lays a graph out from left to right. */
-export function layOutAcross(nodes: Size[], edges: Edge[]): Layout {
-  const down = layOutDown(
-    nodes.map(turn),
-    edges.map((edge) => ({ ...edge, label: edge.label && turn(edge.label) })),
+/** Lays a graph out in a direction. Nodes without edges go below it, in rows no wider than `room`. */
+export function layOut(direction: 'across' | 'down', nodes: Size[], edges: Edge[], room: number): Layout {
+  const joined = [...nodes.keys()].filter((i) => edges.some(({ from, to }) => from === i || to === i));
+  const graph = (direction === 'across' ? layOutAcross : layOutDown)(
+    joined.map((i) => nodes[i]),
+    edges.map((edge) => ({ ...edge, from: joined.indexOf(edge.from), to: joined.indexOf(edge.to) })),
   );
+  let { width, height } = graph;
+  let next = { x: margin, y: height > 0 ? height + gap : margin };
+  const boxes = nodes.map((size, i) => {
+    if (joined.includes(i)) return graph.nodes[joined.indexOf(i)];
+    if (next.x > margin && next.x + size.width + margin > room) next = { x: margin, y: height + gap / 2 };
+    const box = { ...size, x: next.x + size.width / 2, y: next.y + size.height / 2 };
+    width = Math.max(width, next.x + size.width + margin);
+    height = Math.max(height, next.y + size.height + margin);
+    next.x += size.width + gap / 2;
+    return box;
+  });
+  const top = [...graph.nodes].sort((a, b) => a.y - b.y).at(0);
+  return { width, height, nodes: boxes, edges: graph.edges, start: direction === 'down' && top ? top.x : 0 };
+}
+
+function layOutAcross(nodes: Size[], edges: Edge[]): GraphLayout {
+  const turned = edges.map((edge) => ({ ...edge, label: edge.label && turn(edge.label) }));
+  const down = layOutDown(nodes.map(turn), turned);
   return {
     ...turn(down),
     nodes: down.nodes.map((box) => mirror(turn(box))),
@@ -51,22 +76,25 @@ export function layOutAcross(nodes: Size[], edges: Edge[]): Layout {
  * lane through every row. An edge runs straight in its lane and bends only between rows, so it
  * crosses no node and no label.
  */
-export function layOutDown(nodes: Size[], edges: Edge[]): Layout {
+function layOutDown(nodes: Size[], edges: Edge[]): GraphLayout {
+  if (nodes.length === 0) return { width: 0, height: 0, nodes: [], edges: [] };
   const graph = new Graph();
-  graph.setGraph({ nodesep: 22, edgesep: 14, ranksep: 48, marginx: margin, marginy: margin });
+  graph.setGraph({ nodesep: gap, edgesep: 14, ranksep: Math.max(52, 4 * edges.length), marginx: margin, marginy: margin });
   // dagre draws loops badly, so a node's place includes the room for its loop.
   nodes.forEach(({ width, height }, i) => {
     const loop = edges.find(({ from, to }) => from === i && to === i);
     const beside = loop ? loopReach + (loop.label ? loop.label.width + 4 : 0) : 0;
-    graph.setNode(`n${i}`, { width: width + beside, height: Math.max(height, loop?.label?.height ?? 0) });
+    // The same room on the other side keeps a chain straight, where that costs little.
+    const before = beside <= 56 ? beside : 0;
+    graph.setNode(`n${i}`, { width: before + width + beside, height: Math.max(height, loop?.label?.height ?? 0), before });
   });
   for (const { from, to, label } of edges) {
     if (from !== to) graph.setEdge(`n${from}`, `n${to}`, { width: 0, height: 0, ...label, labelpos: 'c' });
   }
   layout(graph);
 
-  const places = nodes.map((_, i) => graph.node(`n${i}`) as Box);
-  const boxes = nodes.map((size, i) => ({ ...size, x: places[i].x - (places[i].width - size.width) / 2, y: places[i].y }));
+  const places = nodes.map((_, i) => graph.node(`n${i}`) as Box & { before: number });
+  const boxes = nodes.map((size, i) => ({ ...size, x: places[i].x - (places[i].width - size.width) / 2 + places[i].before, y: places[i].y }));
   const lanes = edges.map(({ from, to }): Position[] => (from === to ? [] : graph.edge(`n${from}`, `n${to}`).points.slice(1, -1)));
   const labels = edges.map(({ from, to, label }): Box | undefined => {
     if (!label) return undefined;
@@ -75,7 +103,8 @@ export function layOutDown(nodes: Size[], edges: Edge[]): Layout {
     return { ...label, x: centre.x, y: centre.y };
   });
 
-  const filled = [...places, ...labels.filter((label) => label !== undefined)];
+  const captions = labels.filter((label) => label !== undefined);
+  const filled = [...places, ...captions];
   const reach = (y: number) => Math.max(0, ...filled.filter((box) => Math.abs(box.y - y) < 0.5).map(({ height }) => height / 2));
   const ports = spreadPorts(boxes, edges, lanes);
   const routes = edges.map(({ from, to }, e) => {
@@ -98,8 +127,8 @@ export function layOutDown(nodes: Size[], edges: Edge[]): Layout {
     return route;
   });
 
-  // dagre's own size leaves out lanes that run outside every node.
-  const xs = [...routes.flat().map(({ x }) => x), ...filled.flatMap(({ x, width }) => [x - width / 2, x + width / 2])];
+  // dagre's own size counts room that stays empty, and leaves out lanes outside every node.
+  const xs = [...routes.flat().map(({ x }) => x), ...[...boxes, ...captions].flatMap(({ x, width }) => [x - width / 2, x + width / 2])];
   const shift = margin - Math.min(...xs);
   const moved = <T extends Position>(position: T): T => ({ ...position, x: position.x + shift });
   return {
@@ -110,7 +139,7 @@ export function layOutDown(nodes: Size[], edges: Edge[]): Layout {
   };
 }
 
-/** Where each edge meets its nodes: side by side, in the order of their lanes. */
+/** Where each edge meets its nodes: in line with its lane if it can be, and in the lanes' order. */
 function spreadPorts(boxes: Box[], edges: Edge[], lanes: Position[][]): { from: number; to: number }[] {
   const ports = edges.map(() => ({ from: 0, to: 0 }));
   const ends = lanes.flatMap((lane, e) =>
@@ -119,9 +148,15 @@ function spreadPorts(boxes: Box[], edges: Edge[], lanes: Position[][]): { from: 
   boxes.forEach((box, node) => {
     for (const below of [false, true]) {
       const side = ends.filter(({ e, end, next }) => edges[e][end] === node && next.y > box.y === below);
-      const pitch = Math.min(22, (box.width - 12) / side.length);
+      const half = box.width / 2 - 10;
+      const pitch = Math.min(12, (2 * half) / Math.max(1, side.length - 1));
+      let least = box.x - half;
       side.sort((a, b) => a.next.x - b.next.x);
-      side.forEach(({ e, end }, i) => (ports[e][end] = box.x + pitch * (i - (side.length - 1) / 2)));
+      side.forEach(({ e, end, next }, i) => {
+        const wanted = side.length === 1 && Math.abs(next.x - box.x) > half ? box.x : next.x;
+        ports[e][end] = Math.min(Math.max(wanted, least), box.x + half - pitch * (side.length - 1 - i));
+        least = ports[e][end] + pitch;
+      });
     }
   });
   return ports;

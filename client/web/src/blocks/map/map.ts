@@ -28,14 +28,6 @@ const styles = css`
     min-height: 0;
     background: var(--_surface);
   }
-  .unsupported {
-    display: grid;
-    place-items: center;
-    height: 100%;
-    padding: 16px;
-    font-size: 13px;
-    text-align: center;
-  }
   .bar {
     display: flex;
     flex-wrap: wrap;
@@ -44,7 +36,7 @@ const styles = css`
     padding: 7px 14px;
     font-size: 13px;
   }
-  .bar:first-child {
+  .chooser {
     flex-wrap: nowrap;
     white-space: nowrap;
   }
@@ -129,17 +121,20 @@ export class PresentMap extends PresentElement {
 
   override render(): TemplateResult {
     const { points, embed } = this.block;
-    const live = embed !== undefined && !this.coordinatesOnly;
-    const choosing = live && embed.provider === 'openstreetmap' && points.length > 1;
+    const wanted = embed !== undefined && !this.coordinatesOnly;
+    const choosing = wanted && embed.provider === 'openstreetmap' && points.length > 1;
+    const url = wanted ? (embed.url ?? openStreetMapEmbed(points[this.chosen])) : undefined;
+    const words = labels(this.locale);
     return html`<div class="map">
       <div class="view">
         ${choosing ? this.#chooser() : nothing}
+        <div class="bar" role="status" ?hidden=${!wanted || url}>${wanted && !url ? words.unsupported : nothing}</div>
         <div class="stage">
-          ${live ? this.#providerMap() : html`<present-map-sketch .block=${this.block} .draft=${this.draft}></present-map-sketch>`}
+          ${url ? this.#frame(url) : html`<present-map-sketch .block=${this.block} .draft=${this.draft}></present-map-sketch>`}
         </div>
-        <div class="bar">${this.#credit(live)} ${embed && this.#actions(live)}</div>
+        <div class="bar">${this.#credit(Boolean(url))} ${url || (embed && !wanted) ? this.#actions(wanted) : nothing}</div>
       </div>
-      <ol aria-label=${labels(this.locale).places}>
+      <ol aria-label=${words.places}>
         ${points.map((point, i) => this.#place(point, i, choosing && i === this.chosen))}
       </ol>
     </div>`;
@@ -151,7 +146,7 @@ export class PresentMap extends PresentElement {
 
   #chooser(): TemplateResult {
     const choose = (event: Event) => (this.chosen = (event.target as HTMLSelectElement).selectedIndex);
-    return html`<div class="bar">
+    return html`<div class="bar chooser">
       <label class="muted" for="location">${labels(this.locale).location}</label>
       <select class="button" id="location" @change=${choose}>
         ${this.block.points.map(({ label }, i) => html`<option .selected=${i === this.chosen}>${i + 1}. ${label}</option>`)}
@@ -159,12 +154,9 @@ export class PresentMap extends PresentElement {
     </div>`;
   }
 
-  #providerMap(): unknown {
+  #frame(url: string): unknown {
     const { points, embed, title } = this.block;
-    const point = points[this.chosen];
-    const url = embed?.url ?? openStreetMapEmbed(point);
-    if (!url) return html`<div class="unsupported muted" role="status">${labels(this.locale).unsupported}</div>`;
-    const place = (embed?.url && title) || point.label;
+    const place = (embed?.url && title) || points[this.chosen].label;
     return keyed(
       `${this.attempt} ${url}`,
       html`<present-map-frame .url=${url} .provider=${this.#provider} .place=${place}></present-map-frame>`,
@@ -176,7 +168,7 @@ export class PresentMap extends PresentElement {
     const words = labels(this.locale);
     if (!live) {
       return html`<div class="credit">
-        <bdi><strong>${words.sketch}</strong> <span class="muted">${words.notForNavigation}</span></bdi>
+        <bdi><strong>${words.sketch}</strong> <span class="muted">· ${words.notForNavigation}</span></bdi>
       </div>`;
     }
     return html`<div class="credit">

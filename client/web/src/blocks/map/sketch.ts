@@ -7,6 +7,8 @@ import { labels } from './labels.js';
 import { type Position, project, type Projection } from './projection.js';
 
 const radius = 11;
+/** Among more pins, it would be unclear whose a name is. */
+const maxNamed = 10;
 
 const styles = css`
   :host,
@@ -87,10 +89,12 @@ export class PresentMapSketch extends Drawing<BlockOf<'map'>> {
   static override styles = [theme, drawingStyles, styles];
 
   #content: unknown;
+  #viewBox = '';
 
   protected override layOut(type: Typesetter): void {
     const { points } = this.block;
     const sheet = new Sheet(this.width, this.clientHeight);
+    this.#viewBox = `0 0 ${sheet.width} ${sheet.height}`;
     if (points.length === 0) {
       this.#content = nothing;
       return;
@@ -103,7 +107,7 @@ export class PresentMapSketch extends Drawing<BlockOf<'map'>> {
     );
     const marks = pins.map((pin, i) => {
       const name = type.wrap(points[i].label, 150, 1);
-      const room = sheet.take(beside(pin, name));
+      const room = points.length <= maxNamed ? sheet.take(beside(pin, name)) : undefined;
       return svg`<g class="pin">
           <circle cx=${pin.x} cy=${pin.y} r=${radius}></circle>
           <text x=${pin.x} y=${pin.y} text-anchor="middle">${i + 1}</text>
@@ -114,7 +118,7 @@ export class PresentMapSketch extends Drawing<BlockOf<'map'>> {
   }
 
   protected override draw(): TemplateResult {
-    return html`<svg class="drawing" role="img" aria-label=${labels(this.locale).sketch}>${this.#content}</svg>`;
+    return html`<svg class="drawing" viewBox=${this.#viewBox} role="img" aria-label=${labels(this.locale).sketch}>${this.#content}</svg>`;
   }
 }
 
