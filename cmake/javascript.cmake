@@ -5,7 +5,8 @@ file(GLOB_RECURSE inputs CONFIGURE_DEPENDS proto/*.proto plugins/*/schema.json
 foreach(manifest IN LISTS manifests)
   cmake_path(GET manifest PARENT_PATH package)
   file(GLOB settings CONFIGURE_DEPENDS LIST_DIRECTORIES false ${package}/*)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${package}/src/* ${package}/scripts/*)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${package}/src/* ${package}/scripts/*
+                                              ${package}/view/*)
   list(FILTER sources EXCLUDE REGEX "^.*/client/js/src/gen/")
   list(APPEND inputs ${settings} ${sources})
 
@@ -23,6 +24,9 @@ endforeach()
 add_custom_command(
   OUTPUT javascript.stamp
   COMMAND ${CMAKE_COMMAND} -E env PRESENT_BUILD_DIR=${PROJECT_BINARY_DIR} npm run build --silent
+  COMMAND ${CMAKE_COMMAND} -E make_directory ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}
+  COMMAND ${CMAKE_COMMAND} -E create_symlink ${PROJECT_SOURCE_DIR}/client/js/bin/presentd-mcp.js
+          ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/presentd-mcp
   COMMAND ${CMAKE_COMMAND} -E touch ${PROJECT_BINARY_DIR}/javascript.stamp
   DEPENDS ${inputs} package.json package-lock.json
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}

@@ -15,9 +15,11 @@ writeFileSync(
 );
 
 rmSync('dist', { recursive: true, force: true });
-run('tsc', '--declaration', '--emitDeclarationOnly', '--noCheck', '--outDir', 'dist/esm');
+run('tsc', '--project', 'tsconfig.build.json');
 cpSync('dist/esm', 'dist/cjs', { recursive: true });
 writeFileSync('dist/cjs/package.json', '{ "type": "commonjs" }\n');
-for (const format of ['esm', 'cjs']) {
-  await build({ entryPoints: ['src/**/*.ts'], outdir: `dist/${format}`, format, target: 'es2022' });
+
+const library = ['src/*.ts', 'src/gen/**/*.ts', 'src/models/*.ts', 'src/runs/*.ts'];
+for (const [format, entryPoints] of Object.entries({ esm: ['src/**/*.ts'], cjs: library })) {
+  await build({ entryPoints, outdir: `dist/${format}`, format, target: 'es2022' });
 }

@@ -6,6 +6,7 @@ import { type CallerOptions, callerTransport } from './transport.js';
 export { type Client, Code, ConnectError, createClient, type Transport } from '@connectrpc/connect';
 export * from './drafts.js';
 export * from './gen/index.js';
+export * from './hosts.js';
 export type { CallerOptions, TokenSource } from './transport.js';
 export * from './watch.js';
 

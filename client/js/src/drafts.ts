@@ -36,7 +36,11 @@ function changed(value: unknown, path: string[], change: DraftChange['change']):
 
 function applyChange(document: unknown, { path, change }: DraftChange): unknown {
   const keys = path.split('/').slice(1);
-  return changed(document, keys.map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~')), change);
+  return changed(
+    document,
+    keys.map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~')),
+    change,
+  );
 }
 
 /** The drafts that are live after `entries` and then `updates`, oldest first. */

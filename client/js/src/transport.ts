@@ -46,14 +46,27 @@ class Tokens {
     const token = typeof source === 'string' ? source : await source({ expired: this.#expired });
     // A token that was read from a file ends in a newline.
     if (/^[!-~]*$/.test(token.trim())) return token.trim();
-    throw new ConnectError('the token must be printable ASCII without spaces', Code.InvalidArgument);
+    throw new ConnectError(
+      'the token must be printable ASCII without spaces',
+      Code.InvalidArgument,
+    );
   }
 }
 
+/** The fields of requests that can hold a name. */
+interface Naming {
+  turn?: string;
+  episode?: string;
+  parent?: string;
+  name?: string;
+  event?: { value?: { run?: string } };
+  reach?: { value?: unknown };
+}
+
 /** The Session or Person that a request names, by which a load balancer can route it. */
-function logOf(request: Record<string, unknown>): string | undefined {
-  const name = request.turn || request.episode || request.parent || request.name;
-  return /^(sessions|persons)\/[\w.:@|~-]+/.exec(String(name))?.[0];
+function logOf({ turn, episode, parent, name, event, reach }: Naming): string | undefined {
+  const named = turn || episode || parent || name || event?.value?.run || reach?.value;
+  return /^(sessions|persons)\/[\w.:@|~-]+/.exec(String(named))?.[0];
 }
 
 /** Adds the caller's headers to `inner`, and retries its unary calls. */
@@ -61,7 +74,7 @@ export function callerTransport(inner: Transport, options: CallerOptions): Trans
   const tokens = new Tokens(options.token);
   const headersFor = (given: HeadersInit | undefined, token: string, request: object): Headers => {
     const headers = new Headers(given);
-    const log = logOf(request as Record<string, unknown>);
+    const log = logOf(request);
     if (log) headers.set('present-log', log);
     if (token) headers.set('authorization', `Bearer ${token}`);
     if (options.owner) headers.set('present-owner', options.owner);
@@ -72,7 +85,7 @@ export function callerTransport(inner: Transport, options: CallerOptions): Trans
     async unary(method, signal, timeoutMs, given, input, context) {
       const deadline = Date.now() + (timeoutMs ?? options.retryMs ?? 30_000);
       const backoff = new Backoff();
-      for (let refreshed = false; ; ) {
+      for (let refreshed = false; ;) {
         const token = tokens.get();
         const headers = headersFor(given, await token, input);
         const limit = timeoutMs === undefined ? ATTEMPT_MS : Math.max(1, deadline - Date.now());
@@ -86,7 +99,9 @@ export function callerTransport(inner: Transport, options: CallerOptions): Trans
           }
           if (signal?.aborted || !isTransient(error)) throw error;
           if (Date.now() >= deadline) {
-            throw error.cause ? new ConnectError(error.rawMessage, Code.Unavailable, {}, [], error.cause) : error;
+            throw error.cause
+              ? new ConnectError(error.rawMessage, Code.Unavailable, {}, [], error.cause)
+              : error;
           }
           await backoff.pause(signal);
         }
@@ -109,7 +124,9 @@ export function callerTransport(inner: Transport, options: CallerOptions): Trans
         if (error.code === Code.Unauthenticated) tokens.expire(token);
         throw error;
       };
-      const response = await inner.stream(method, signal, timeoutMs, headers, requests(), context).catch(fail);
+      const response = await inner
+        .stream(method, signal, timeoutMs, headers, requests(), context)
+        .catch(fail);
       async function* replies(): typeof response.message {
         try {
           yield* response.message;

@@ -93,7 +93,8 @@ export async function* watch(
       signal?.removeEventListener('abort', hangUp);
       hangUp();
     }
-    if (!lost) yield { entries: [], drafts: [], statuses: [], cursor, caughtUp: false, connected: false };
+    if (!lost)
+      yield { entries: [], drafts: [], statuses: [], cursor, caughtUp: false, connected: false };
     lost = true;
     await backoff.pause(signal);
   }
