@@ -36,7 +36,7 @@ absl::StatusOr<std::shared_ptr<const Contract>> LoadSet(const CatalogOptions& op
     for (const std::filesystem::path& folder : options.folders) folders += ' ' + folder.native();
     return absl::FailedPreconditionError("no block type is turned on; looked in" + folders);
   }
-  return std::make_shared<Contract>(std::move(types));
+  return std::make_shared<Contract>(std::move(types), options.observer);
 }
 
 }  // namespace

@@ -21,6 +21,8 @@ struct CatalogOptions {
   std::vector<std::string> disabled;
   // How long a process plugin may take over one call.
   std::chrono::milliseconds call_deadline{2000};
+  // Optional. It outlives the catalog.
+  Observer* observer = nullptr;
 };
 
 // Thread-safe. Destroying it ends its plugins' processes, and waits for them.

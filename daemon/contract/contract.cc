@@ -30,7 +30,8 @@ absl::StatusOr<std::string> ToMarkdown(const absl::StatusOr<Verdict>& verdict) {
 
 }  // namespace
 
-Contract::Contract(std::vector<std::unique_ptr<BlockType>> types) : types_(std::move(types)) {}
+Contract::Contract(std::vector<std::unique_ptr<BlockType>> types, Observer* observer)
+    : types_(std::move(types)), observer_(observer) {}
 Contract::~Contract() = default;
 
 void Contract::Validate(std::string_view arguments, Validated done) const {

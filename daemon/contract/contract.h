@@ -14,6 +14,7 @@
 namespace present::contract {
 
 struct BlockType;
+class Observer;
 
 enum class Dialect { kJsonSchema, kOpenAiStrict, kAnthropic, kGemini };
 
@@ -34,7 +35,7 @@ class Contract : public std::enable_shared_from_this<Contract> {
   using Rendered = std::function<void(absl::StatusOr<std::string>)>;
 
   // `types` are sorted by name.
-  explicit Contract(std::vector<std::unique_ptr<BlockType>> types);
+  explicit Contract(std::vector<std::unique_ptr<BlockType>> types, Observer* observer = nullptr);
   ~Contract();
 
   // Checks and repairs a model's arguments, which need not outlive the call.
@@ -58,9 +59,11 @@ class Contract : public std::enable_shared_from_this<Contract> {
   std::vector<std::string> Types() const;
   // Those that are turned off too.
   std::span<const std::unique_ptr<BlockType>> block_types() const { return types_; }
+  Observer* observer() const { return observer_; }
 
  private:
   const std::vector<std::unique_ptr<BlockType>> types_;
+  Observer* const observer_;
 };
 
 }  // namespace present::contract

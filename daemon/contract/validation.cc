@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <atomic>
+#include <charconv>
 
 #include "daemon/contract/markdown/document.h"
 #include "daemon/contract/markdown/safety.h"
+#include "daemon/contract/observer.h"
 #include "daemon/contract/outline.h"
 #include "daemon/json/text.h"
 #include "present/markdown.h"
@@ -65,7 +67,23 @@ class Validation {
   void Release() {
     if (--pending_ > 0) return;
     const std::unique_ptr<Validation> self(this);
-    done_(Conclude());
+    absl::StatusOr<Verdict> verdict = Conclude();
+    if (purpose_ == Purpose::kPublish && is_utf8_ && contract_->observer() != nullptr) {
+      contract_->observer()->Validated(verdict, [this](const Finding& f) { return TypeOf(f); });
+    }
+    done_(std::move(verdict));
+  }
+
+  std::string_view TypeOf(const Finding& finding) const {
+    constexpr std::string_view kBlocks = "/blocks/";
+    const std::string& path = finding.path;
+    if (!path.starts_with(kBlocks)) return {};
+    std::size_t index = std::string::npos;
+    std::from_chars(path.data() + kBlocks.size(), path.data() + path.size(), index);
+    const auto types = contract_->block_types();
+    const auto type =
+        std::ranges::find(types, walk_.root()["blocks"].at(index)["type"].text(), &BlockType::name);
+    return type == types.end() ? std::string_view() : (*type)->name();
   }
 
   absl::StatusOr<Verdict> Conclude() {

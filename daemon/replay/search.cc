@@ -99,8 +99,10 @@ absl::Status SearchParent(store::Snapshot& snapshot, const run::Name& parent, co
 // One page over both stores. Entries are ordered by time, then store, then the store's own id.
 class SearchOfAll {
  public:
-  SearchOfAll(std::string owner, std::shared_ptr<const Query> query)
-      : owner_(std::move(owner)), query_(std::move(query)) {}
+  SearchOfAll(run::Arguments& arguments, std::shared_ptr<const Query> query)
+      : owners_{arguments.Everything(run::kPersons).log.owner,
+                arguments.Everything(run::kSessions).log.owner},
+        query_(std::move(query)) {}
 
   void Scan(store::Snapshot& snapshot, const run::Family& family) {
     const std::int64_t rank = &family == &run::kSessions ? 1 : 0;
@@ -112,7 +114,7 @@ class SearchOfAll {
     ReadBudget budget;
     int hits = 0;
     snapshot.ScanAllText(
-        owner_, before,
+        owners_.at(rank), before,
         [&](const store::Log& log, const store::Entry& entry, const store::Place& place) {
           const run::Resume key{place.time, rank, place.id};
           if (reached_ && key < *reached_) return false;
@@ -142,7 +144,8 @@ class SearchOfAll {
   }
 
  private:
-  const std::string owner_;
+  // By the rank of the store.
+  const std::array<std::string, 2> owners_;
   std::shared_ptr<const Query> query_;
   std::vector<std::pair<run::Resume, v1::Hit>> hits_;
   // Both scans got at least this far. Not set if both got to the end.
@@ -168,8 +171,11 @@ void SearchAll(run::Stores stores, std::shared_ptr<SearchOfAll> search, const ru
 void Service::Search(const run::Caller& caller, const v1::SearchRequest& request,
                      run::Done<v1::SearchResponse> done) {
   run::Arguments arguments(caller);
-  const run::Name parent = request.parent().empty() ? arguments.Everything(run::kSessions)
-                                                    : arguments.Parent(request.parent());
+  const bool of_all = request.parent().empty();
+  const run::Name parent =
+      of_all ? arguments.Everything(caller.only.starts_with(run::kPersons.logs) ? run::kPersons
+                                                                                : run::kSessions)
+             : arguments.Parent(request.parent());
   const std::string_view text =
       json::Trim(arguments.RequiredText("query", request.query(), run::kMaxTitle));
   const bool main_only = arguments.MainView(request.view());
@@ -179,11 +185,12 @@ void Service::Search(const run::Caller& caller, const v1::SearchRequest& request
   if (!arguments.ok()) return done(arguments.status());
   auto query = std::make_shared<const Query>(text, main_only, std::move(page));
   if (parent.log.name.empty()) {
-    return SearchAll(stores_, std::make_shared<SearchOfAll>(caller.owner, query), run::kSessions,
+    return SearchAll(stores_, std::make_shared<SearchOfAll>(arguments, query), run::kSessions,
                      std::move(done));
   }
   run::Answer(stores_.Of(parent), std::move(done),
-              [parent, query](store::Snapshot& snapshot, v1::SearchResponse& reply) {
+              [parent, query, of_all](store::Snapshot& snapshot, v1::SearchResponse& reply) {
+                if (of_all && !snapshot.FindLog(parent.log)) return absl::OkStatus();
                 return SearchParent(snapshot, parent, *query, reply);
               });
 }

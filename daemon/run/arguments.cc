@@ -21,14 +21,19 @@ void Arguments::Deny(std::string_view why) {
 }
 
 Name Arguments::Owned(Name name) {
-  if (!caller_.only.empty() && name.WithRun("") != caller_.only) {
+  if (!caller_.only.empty() && caller_.only != name.family->logs &&
+      caller_.only != name.WithRun("")) {
     Deny("the token reaches only " + caller_.only);
   }
   name.log.owner = caller_.owner;
   return name;
 }
 
-Name Arguments::Everything(const Family& family) { return Owned({&family}); }
+Name Arguments::Everything(const Family& family) {
+  // No log is without an owner, so this is none.
+  if (!caller_.only.empty() && !caller_.only.starts_with(family.logs)) return {&family};
+  return Owned(Name::Parse(caller_.only).value_or(Name{&family}));
+}
 
 void Arguments::RequireFullView() {
   if (!caller_.full_view) Deny("the token grants only the main view");

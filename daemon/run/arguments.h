@@ -38,7 +38,7 @@ class Arguments {
   Name RunName(std::string_view field, std::string_view text, const Family& family);
   // Any of the four names.
   Name Parent(std::string_view text);
-  // All of the owner's logs of a family: a name without a log.
+  // What the caller reaches of a family: its one log, or else a name without a log.
   Name Everything(const Family& family);
 
   const std::string& CallId(std::string_view field, const std::string& id);

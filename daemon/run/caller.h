@@ -11,7 +11,7 @@ inline constexpr char kDefaultOwner[] = "default";
 struct Caller {
   // Every name in the call is this owner's.
   std::string owner = kDefaultOwner;
-  // The one Session or Person that the caller may name, such as `sessions/S`. Empty for any.
+  // What the caller may name: `sessions/S`, `persons/P`, `sessions` or `persons`. Empty for any.
   std::string only;
   bool full_view = true;
 };

@@ -24,6 +24,10 @@ void DescribeRun(const Name& log, const store::Run& run, v1::Run& out) {
 
 std::string ListLogs(store::Snapshot& snapshot, const Name& all, const Page& page,
                      absl::FunctionRef<void(const store::Log&)> add) {
+  if (!all.log.name.empty()) {
+    if (const std::optional<store::Log> log = snapshot.FindLog(all.log)) add(*log);
+    return "";
+  }
   Resume at = page.resume().value_or(Resume{store::kEnd, store::kEnd});
   std::string token;
   int count = 0;
@@ -67,7 +71,7 @@ absl::Status RunListing::Read(store::Snapshot& snapshot,
     return absl::OkStatus();
   }
   const std::optional<store::Log> log = snapshot.FindLog(parent.log);
-  if (!log) return parent.NotFound();
+  if (!log) return of_all ? absl::OkStatus() : parent.NotFound();
   snapshot.ScanRunsByActivity(log->id, at[3], open_only,
                               [&](const store::Run& run) { return add(*log, run); });
   return absl::OkStatus();

@@ -32,15 +32,17 @@ struct RunListing {
   RunListing(Arguments& arguments, const Family& family, const Request& request)
       : parent(request.parent().empty() ? arguments.Everything(family)
                                         : arguments.LogName("parent", request.parent(), family)),
-        open_only(request.open_only()),
+        of_all(request.parent().empty()),
+        open_only(request.open_only() || of_all),
         page(arguments, parent.WithRun(open_only ? "open" : "all"), request.page_token(),
              arguments.PageSize(request.page_size())) {}
 
   absl::Status Read(store::Snapshot& snapshot, google::protobuf::RepeatedPtrField<v1::Run>& runs,
                     std::string& next_page_token) const;
 
-  // Without a log, the open runs of all logs.
   Name parent;
+  // The open runs of every log that the caller reaches.
+  bool of_all;
   bool open_only;
   Page page;
 };

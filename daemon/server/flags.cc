@@ -52,6 +52,24 @@ void AddDuration(CLI::App& app, const std::string& flag, store::Micros& value,
       ->check(CLI::PositiveNumber.description(""));
 }
 
+void AddLimits(CLI::App& app, LimitFlags& limits) {
+  const auto add = [&](const char* flag, std::int64_t& value, const char* type, const char* help) {
+    return Add(app, flag, value, type, help)
+        ->check(CLI::Range(std::int64_t{1}, std::int64_t{1} << 60).description(""));
+  };
+  const CLI::Validator size = CLI::AsSizeValue(true).description("");
+  add("max-queued-bytes", limits.max_queued_bytes, "SIZE",
+      "Of the calls that wait for the store, and a quarter for one owner; 512MiB by default")
+      ->transform(size);
+  add("max-streams", limits.max_streams, "N", "Open streams in all")->capture_default_str();
+  add("max-owner-streams", limits.max_owner_streams, "N", "Open streams of one owner")
+      ->capture_default_str();
+  add("owner-rate", limits.owner_rate, "N", "Calls a second of one owner; no limit by default");
+  add("owner-storage", limits.owner_storage, "SIZE",
+      "What one owner may store; no limit by default")
+      ->transform(size);
+}
+
 std::string CheckAddress(const std::string& address) {
   const std::size_t colon = address.rfind(':');
   std::uint16_t port = 0;
@@ -72,6 +90,7 @@ std::variant<Flags, int> ParseFlags(int argc, char** argv) {
   CLI::App app("Validates, stores and replays the rich answers of LLM agents.", "presentd");
   app.footer(
       "A DURATION is a whole number and a unit: 500ms, 90s, 15m, 12h or 30d.\n"
+      "A SIZE is a whole number of bytes, or of a unit: 500MB, 64MiB or 2GiB.\n"
       "Each flag is also a key in the config file: listen = \"127.0.0.1:7450\".");
   app.set_version_flag("--version", "presentd " PRESENT_VERSION);
   const char* config = std::getenv("PRESENTD_CONFIG");
@@ -98,6 +117,7 @@ std::variant<Flags, int> ParseFlags(int argc, char** argv) {
               "Trims turns that ended longer ago; off by default");
   AddDuration(app, "person-retention", flags.person_retention,
               "Trims episodes that ended longer ago; off by default");
+  AddLimits(app, flags.limits);
   Add(app, "log-level", flags.log_level, "LEVEL", "debug logs every call")
       ->capture_default_str()
       ->check(CLI::IsMember({"debug", "info", "warn", "error"}));

@@ -1,6 +1,7 @@
 // The daemon's settings.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <string>
 #include <variant>
@@ -9,6 +10,15 @@
 #include "daemon/store/records.h"
 
 namespace present::server {
+
+struct LimitFlags {
+  std::int64_t max_queued_bytes = 512 << 20;
+  std::int64_t max_streams = 50'000;
+  std::int64_t max_owner_streams = 20'000;
+  // 0 for no limit.
+  std::int64_t owner_rate = 0;
+  std::int64_t owner_storage = 0;
+};
 
 struct Flags {
   std::filesystem::path data_dir;
@@ -22,6 +32,7 @@ struct Flags {
   // 0 keeps everything.
   store::Micros session_retention = 0;
   store::Micros person_retention = 0;
+  LimitFlags limits;
   std::string log_level = "info";
 };
 

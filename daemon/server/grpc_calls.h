@@ -1,5 +1,5 @@
-// The three shapes of call, over raw buffers. They live on the queue's thread, and each deletes
-// itself when it is over.
+// The shapes of call, over raw buffers. They live on the queue's thread, and each deletes itself
+// when it is over.
 #pragma once
 
 #include <grpcpp/grpcpp.h>
@@ -10,8 +10,8 @@
 #include <string>
 
 #include "daemon/json/text.h"
+#include "daemon/server/gate.h"
 #include "daemon/server/grpc_queue.h"
-#include "daemon/server/method.h"
 
 namespace present::server {
 
@@ -23,12 +23,14 @@ class RawService final : public grpc::Service {
     using Kind = grpc::internal::RpcMethod;
     const auto kind = method.unary    ? Kind::NORMAL_RPC
                       : method.source ? Kind::SERVER_STREAMING
-                                      : Kind::CLIENT_STREAMING;
+                      : method.sink   ? Kind::CLIENT_STREAMING
+                                      : Kind::BIDI_STREAMING;
     AddMethod(new grpc::internal::RpcServiceMethod(method.path.c_str(), kind, nullptr));
     MarkMethodRaw(count_);
     return count_++;
   }
 
+  using grpc::Service::RequestAsyncBidiStreaming;
   using grpc::Service::RequestAsyncClientStreaming;
   using grpc::Service::RequestAsyncServerStreaming;
   using grpc::Service::RequestAsyncUnary;
@@ -43,37 +45,35 @@ struct Route {
   int index;
 };
 
-class Call;
-
 // What calls need of their server.
 struct CallHost {
+  explicit CallHost(Gate& gate) : gate(gate) {}
   virtual ~CallHost() = default;
-  // Counts the call as in flight, awaits the method's next, and says whether this one may run.
-  virtual absl::Status Admit(Call& call) = 0;
-  virtual void Report(const Call& call, const absl::Status& status) = 0;
-  virtual void Release(Call& call) = 0;
+  // Counts a call as in flight, and awaits the method's next.
+  virtual void Arrive(const Route& route) = 0;
+  virtual void Depart(const Route& route) = 0;
 
+  Gate& gate;
   // Shared with what may answer after its stream has gone.
   std::shared_ptr<Queue> queue;
 };
 
-class Call {
+class Call : public Visitor {
  public:
-  Call(CallHost& host, const Route& route) : route(route), method(route.method), host_(host) {}
+  Call(CallHost& host, const Route& route) : host_(host), route_(route) {}
   virtual ~Call() {
-    if (admitted_) host_.Release(*this);
+    if (!pass_) return;
+    pass_ = nullptr;
+    host_.Depart(route_);
   }
 
-  // Ends an endless stream.
-  virtual void Close(const absl::Status&) {}
-
-  const Route& route;
-  const Method& method;
-  grpc::ServerContext context;
-  run::Caller caller;
+  void Post(absl::AnyInvocable<void()> task) override { host_.queue->Post(std::move(task)); }
 
  protected:
   virtual void Begin(absl::Status admission) = 0;
+
+  // Takes the request that has arrived through the gate.
+  void Take(Pass::Next next) { pass_->Take(request_.Length(), std::move(next)); }
 
   std::string_view Bytes() {
     if (!request_.TrySingleSlice(&slice_).ok() && !request_.DumpToSingleSlice(&slice_).ok())
@@ -88,153 +88,258 @@ class Call {
 
   // The one place where a status leaves the daemon. Clients refuse a long message.
   grpc::Status Outcome(const absl::Status& status) {
-    host_.Report(*this, status);
+    pass_->Finish(status);
     return {static_cast<grpc::StatusCode>(status.code()),
             std::string(json::Head({status.message().data(), status.message().size()}, 1500))};
   }
 
   // Ends a call that has one reply.
   template <class Responder>
-  void Reply(Responder& responder, const absl::StatusOr<std::string>& reply) {
+  void Reply(Responder& responder, const absl::StatusOr<std::string>& reply, Tag& sent) {
     const grpc::Status status = Outcome(reply.status());
-    reply.ok() ? responder.Finish(Buffer(*reply), status, &over_)
-               : responder.FinishWithError(status, &over_);
+    reply.ok() ? responder.Finish(Buffer(*reply), status, &sent)
+               : responder.FinishWithError(status, &sent);
+  }
+
+  // A callback for any thread, which runs `step` on the queue's, unless the stream has ended.
+  template <class Step>
+  auto WhileOpen(Step step) {
+    return [queue = host_.queue, open = std::weak_ptr(open_), step](auto result) {
+      queue->Post([open, step, result = std::move(result)] {
+        if (!open.expired()) step(result);
+      });
+    };
   }
 
   CallHost& host_;
+  const Route& route_;
+  const Method& method_ = route_.method;
   grpc::ServerCompletionQueue* const events_ = host_.queue->get();
+  grpc::ServerContext context_;
   grpc::ByteBuffer request_;
-  Tag over_ = [this](bool) { delete this; };
-  Tag arrived_ = [this](bool ok) {
-    admitted_ = ok;
-    ok ? Begin(host_.Admit(*this)) : delete this;
-  };
+  std::shared_ptr<Pass> pass_;
+  // Set while a stream wants to hear from its method.
+  std::shared_ptr<void> open_;
+  Tag arrived_ = [this](bool ok) { ok ? Admit() : delete this; };
 
  private:
-  bool admitted_ = false;
+  void Admit() {
+    host_.Arrive(route_);
+    Arrival arrival;
+    for (const auto& [name, text] : context_.client_metadata()) {
+      const std::string_view value(text.data(), text.size());
+      if (name == "authorization") arrival.authorization = value;
+      if (name == "traceparent") arrival.traceparent = value;
+      // Two owners are none that could be valid.
+      if (name == "present-owner") arrival.owner = arrival.owner.empty() ? value : ",";
+    }
+    arrival.by_socket = arrival.authorization.empty() && context_.peer().starts_with("unix:");
+    pass_ = host_.gate.Open(method_, *this);
+    pass_->Admit(arrival, [this](absl::Status admission) { Begin(std::move(admission)); });
+  }
+
   grpc::Slice slice_;
 };
 
 class UnaryCall final : public Call {
  public:
   UnaryCall(CallHost& host, const Route& route) : Call(host, route) {
-    route.service.RequestAsyncUnary(route.index, &context, &request_, &responder_, events_, events_,
-                                    &arrived_);
+    route.service.RequestAsyncUnary(route.index, &context_, &request_, &responder_, events_,
+                                    events_, &arrived_);
   }
+
+  void End(const absl::Status&) override {}
 
  private:
   void Begin(absl::Status admission) override {
-    if (!admission.ok()) return Reply(responder_, admission);
-    method.unary(caller, Bytes(), [this](absl::StatusOr<std::string> reply) {
-      if (host_.queue->IsCurrent()) return Reply(responder_, reply);
-      host_.queue->Post([this, reply = std::move(reply)] { Reply(responder_, reply); });
+    if (!admission.ok()) return Reply(responder_, admission, sent_);
+    Take([this](absl::Status taken) { taken.ok() ? Run() : Reply(responder_, taken, sent_); });
+  }
+
+  void Run() {
+    method_.unary(pass_->caller(), Bytes(), [this](absl::StatusOr<std::string> reply) {
+      if (host_.queue->IsCurrent()) return Reply(responder_, reply, sent_);
+      Post([this, reply = std::move(reply)] { Reply(responder_, reply, sent_); });
     });
   }
 
-  grpc::ServerAsyncResponseWriter<grpc::ByteBuffer> responder_{&context};
+  grpc::ServerAsyncResponseWriter<grpc::ByteBuffer> responder_{&context_};
+  Tag sent_ = [this](bool) { delete this; };
 };
 
-class SourceCall final : public Call {
+// A call with a stream of replies.
+template <class Stream>
+class RepliesCall : public Call {
  public:
-  SourceCall(CallHost& host, const Route& route) : Call(host, route) {
-    context.AsyncNotifyWhenDone(&done_);
-    route.service.RequestAsyncServerStreaming(route.index, &context, &request_, &writer_, events_,
-                                              events_, &arrived_);
+  RepliesCall(CallHost& host, const Route& route) : Call(host, route) {
+    context_.AsyncNotifyWhenDone(&done_);
   }
 
-  void Close(const absl::Status& status) override {
-    if (!ending_) ending_ = status;
+  void End(const absl::Status& why) override {
+    if (!ending_) ending_ = why;
+    open_ = nullptr;
     Advance();
   }
 
- private:
-  void Begin(absl::Status admission) override {
-    if (is_done_) return Close(absl::CancelledError());
-    if (!admission.ok()) return Close(admission);
-    absl::StatusOr<std::shared_ptr<ByteSource>> source = method.source(caller, Bytes());
-    if (!source.ok()) return Close(source.status());
-    source_ = *std::move(source);
+ protected:
+  // Gives the method its start, and then calls Serve or End.
+  virtual void Start() = 0;
+
+  void Serve(std::shared_ptr<ByteSource> source) {
+    source_ = std::move(source);
+    open_ = std::make_shared<bool>();
     Advance();
   }
 
-  // Does whatever comes next, once no operation is under way.
+  // Does whatever comes next, once no write is under way.
   void Advance() {
     if (writing_) return;
-    if (!ending_) {
-      return source_->Next([queue = host_.queue, self = std::weak_ptr(self_)](auto next) {
-        queue->Post([self, next = std::move(next)] {
-          if (const auto call = self.lock()) (*call)->Send(next);
-        });
-      });
-    }
-    self_ = nullptr;
+    if (!ending_) return source_->Next(WhileOpen([this](const auto& next) { Send(next); }));
     source_ = nullptr;
     if (!std::exchange(finished_, true)) {
       writing_ = true;
-      writer_.Finish(Outcome(*ending_), &written_);
-    } else if (is_done_) {
+      stream_.Finish(Outcome(*ending_), &written_);
+    } else if (is_done_ && !reading_) {
       delete this;
     }
   }
 
-  void Send(const absl::StatusOr<std::optional<std::string>>& next) {
-    if (!next.ok() || !*next) return Close(next.status());
-    writing_ = true;
-    writer_.Write(Buffer(**next), &written_);
+  Stream stream_{&context_};
+  std::optional<absl::Status> ending_;
+  bool reading_ = false;
+
+ private:
+  void Begin(absl::Status admission) override {
+    if (is_done_) return End(absl::CancelledError());
+    admission.ok() ? Start() : End(admission);
   }
 
-  grpc::ServerAsyncWriter<grpc::ByteBuffer> writer_{&context};
+  void Send(const absl::StatusOr<std::optional<std::string>>& next) {
+    if (!next.ok() || !*next) return End(next.status());
+    writing_ = true;
+    stream_.Write(Buffer(**next), &written_);
+  }
+
   std::shared_ptr<ByteSource> source_;
-  // Expires when the call wants no more messages.
-  std::shared_ptr<SourceCall*> self_ = std::make_shared<SourceCall*>(this);
-  std::optional<absl::Status> ending_;
   bool writing_ = false;
   bool finished_ = false;
   bool is_done_ = false;
   Tag written_ = [this](bool ok) {
     writing_ = false;
-    ok ? Advance() : Close(absl::CancelledError());
+    ok ? Advance() : End(absl::CancelledError());
   };
   Tag done_ = [this](bool) {
     is_done_ = true;
     // This can come before the call's own arrival.
-    if (source_ || ending_) Close(absl::CancelledError());
+    if (pass_) End(absl::CancelledError());
+  };
+};
+
+class SourceCall final : public RepliesCall<grpc::ServerAsyncWriter<grpc::ByteBuffer>> {
+ public:
+  SourceCall(CallHost& host, const Route& route) : RepliesCall(host, route) {
+    route.service.RequestAsyncServerStreaming(route.index, &context_, &request_, &stream_, events_,
+                                              events_, &arrived_);
+  }
+
+ private:
+  void Start() override {
+    Take([this](absl::Status taken) {
+      auto source = taken.ok() ? method_.source(pass_->caller(), Bytes()) : taken;
+      source.ok() ? Serve(*std::move(source)) : End(source.status());
+    });
+  }
+};
+
+class DuplexCall final
+    : public RepliesCall<grpc::ServerAsyncReaderWriter<grpc::ByteBuffer, grpc::ByteBuffer>> {
+ public:
+  DuplexCall(CallHost& host, const Route& route) : RepliesCall(host, route) {
+    route.service.RequestAsyncBidiStreaming(route.index, &context_, &stream_, events_, events_,
+                                            &arrived_);
+  }
+
+ private:
+  void Start() override {
+    std::shared_ptr<ByteDuplex> duplex = method_.duplex(pass_->caller());
+    duplex_ = duplex.get();
+    Serve(std::move(duplex));
+    Continue(absl::OkStatus());
+  }
+
+  void Continue(const absl::Status& status) {
+    if (!status.ok()) return End(status);
+    reading_ = true;
+    stream_.Read(&request_, &read_);
+  }
+
+  // Valid until the call is ending.
+  ByteDuplex* duplex_ = nullptr;
+  Tag read_ = [this](bool ok) {
+    reading_ = false;
+    if (ending_) return Advance();
+    if (!ok) return duplex_->EndRequests();
+    Take([this](absl::Status taken) {
+      if (!taken.ok()) return End(taken);
+      duplex_->Add(Bytes(), WhileOpen([this](const absl::Status& added) { Continue(added); }));
+    });
   };
 };
 
 class SinkCall final : public Call {
  public:
   SinkCall(CallHost& host, const Route& route) : Call(host, route) {
-    route.service.RequestAsyncClientStreaming(route.index, &context, &reader_, events_, events_,
+    route.service.RequestAsyncClientStreaming(route.index, &context_, &reader_, events_, events_,
                                               &arrived_);
+  }
+
+  // Once all the requests are in, the call gets the outcome that they have.
+  void End(const absl::Status& why) override {
+    if (sink_ && !complete_) Conclude(why);
   }
 
  private:
   void Begin(absl::Status admission) override {
-    if (admission.ok()) sink_ = method.sink(caller);
+    if (admission.ok()) sink_ = method_.sink(pass_->caller());
+    open_ = std::make_shared<bool>();
     Continue(admission);
   }
 
   void Continue(const absl::Status& status) {
-    status.ok() ? reader_.Read(&request_, &read_) : Reply(reader_, status);
+    if (!status.ok()) return Conclude(status);
+    ++operations_;
+    reader_.Read(&request_, &read_);
   }
 
-  grpc::ServerAsyncReader<grpc::ByteBuffer, grpc::ByteBuffer> reader_{&context};
+  void Conclude(const absl::StatusOr<std::string>& reply) {
+    open_ = nullptr;
+    sink_ = nullptr;
+    ++operations_;
+    Reply(reader_, reply, settled_);
+  }
+
+  grpc::ServerAsyncReader<grpc::ByteBuffer, grpc::ByteBuffer> reader_{&context_};
   std::shared_ptr<ByteSink> sink_;
+  bool complete_ = false;
+  // The read and the reply that are under way.
+  int operations_ = 0;
+  Tag settled_ = [this](bool) {
+    if (--operations_ == 0) delete this;
+  };
   Tag read_ = [this](bool ok) {
-    if (ok) {
-      return sink_->Add(Bytes(), [this](absl::Status status) {
-        host_.queue->Post([this, status] { Continue(status); });
-      });
-    }
+    if (!open_) return settled_(ok);
+    --operations_;
+    complete_ = !ok;
     // The requests also end when the call is cancelled, but then nothing can be sent either.
-    reader_.SendInitialMetadata(&confirmed_);
+    if (complete_) return reader_.SendInitialMetadata(&confirmed_);
+    Take([this](absl::Status taken) {
+      if (!taken.ok()) return Conclude(taken);
+      sink_->Add(Bytes(), WhileOpen([this](const absl::Status& added) { Continue(added); }));
+    });
   };
   Tag confirmed_ = [this](bool ok) {
-    if (!ok) return Reply(reader_, absl::CancelledError());
-    sink_->Finish([this](absl::StatusOr<std::string> reply) {
-      host_.queue->Post([this, reply] { Reply(reader_, reply); });
-    });
+    if (!ok) return Conclude(absl::CancelledError());
+    sink_->Finish(WhileOpen([this](const auto& reply) { Conclude(reply); }));
   };
 };
 

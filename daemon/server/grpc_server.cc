@@ -4,13 +4,10 @@
 #include <google/protobuf/stubs/common.h>
 #include <grpc/support/log.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
-#include <openssl/crypto.h>
 
 #include <condition_variable>
 #include <map>
-#include <unordered_set>
 
-#include "absl/strings/match.h"
 #include "absl/synchronization/mutex.h"
 #include "daemon/server/grpc_calls.h"
 #include "daemon/server/log.h"
@@ -24,7 +21,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr int kMaxRequestBytes = 8 << 20;
 constexpr std::chrono::seconds kGrace{10};
 
 // Keeps standard error to one format. Later releases of both libraries log through Abseil instead.
@@ -36,13 +32,11 @@ void RouteLibraryLogs() {
 #endif
 }
 
-absl::Status Stopping() { return absl::UnavailableError("presentd is stopping; try again"); }
-
 class Server final : public GrpcServer, private CallHost {
  public:
-  Server(Options options, std::vector<Method> methods)
-      : options_(std::move(options)), methods_(std::move(methods)) {
-    for (const Method& method : methods_) {
+  Server(Options options, const std::vector<Method>& methods, Gate& gate)
+      : CallHost(gate), options_(std::move(options)) {
+    for (const Method& method : methods) {
       RawService& service = services_[method.path.substr(0, method.path.rfind('/'))];
       routes_.push_back({method, service, service.Add(method)});
     }
@@ -55,7 +49,8 @@ class Server final : public GrpcServer, private CallHost {
     builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 5'000);
     builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1);
     builder.AddChannelArgument(GRPC_ARG_ENABLE_CHANNELZ, 0);
-    builder.SetMaxReceiveMessageSize(kMaxRequestBytes);
+    // The gate holds each method to its own limit.
+    builder.SetMaxReceiveMessageSize(static_cast<int>(kMaxBulkRequestBytes));
     for (auto& [name, service] : services_) builder.RegisterService(&service);
     queue = std::make_shared<Queue>(builder.AddCompletionQueue());
     server_ = builder.BuildAndStart();
@@ -67,9 +62,9 @@ class Server final : public GrpcServer, private CallHost {
 
   ~Server() override {
     if (server_) {
-      queue->Post([this] { BeginToStop(); });
+      gate.Stop();
       std::unique_lock lock(mutex_);
-      idle_.wait_for(lock, kGrace, [this] { return stopping_ && in_flight_ == endless_.size(); });
+      idle_.wait_for(lock, kGrace, [this] { return in_flight_ == endless_; });
       // A watcher that has stopped reading cannot be told.
       idle_.wait_for(lock, 500ms, [this] { return in_flight_ == 0; });
       accepting_ = false;
@@ -90,65 +85,28 @@ class Server final : public GrpcServer, private CallHost {
       new UnaryCall(*this, route);
     } else if (route.method.source) {
       new SourceCall(*this, route);
-    } else {
+    } else if (route.method.sink) {
       new SinkCall(*this, route);
+    } else {
+      new DuplexCall(*this, route);
     }
   }
 
-  absl::Status Admit(Call& call) override {
-    {
-      std::lock_guard lock(mutex_);
-      ++in_flight_;
-      if (call.method.endless) endless_.insert(&call);
-      if (accepting_) Await(call.route);
-      if (stopping_) return Stopping();
-    }
-    if (!call.method.needs_token || HasToken(call.context) ||
-        call.context.peer().starts_with("unix:")) {
-      return absl::OkStatus();
-    }
-    return absl::UnauthenticatedError(
-        "send `authorization: Bearer TOKEN`, with the token from admin.token in the data folder");
+  void Arrive(const Route& route) override {
+    std::lock_guard lock(mutex_);
+    ++in_flight_;
+    if (route.method.endless) ++endless_;
+    if (accepting_) Await(route);
   }
 
-  bool HasToken(const grpc::ServerContext& context) const {
-    const auto header = context.client_metadata().find("authorization");
-    if (header == context.client_metadata().end()) return false;
-    const absl::string_view scheme = "bearer ";
-    const absl::string_view value(header->second.data(), header->second.size());
-    const std::string& token = options_.token;
-    return value.size() == scheme.size() + token.size() &&
-           absl::StartsWithIgnoreCase(value, scheme) &&
-           CRYPTO_memcmp(value.data() + scheme.size(), token.data(), token.size()) == 0;
-  }
-
-  void Report(const Call& call, const absl::Status& status) override {
-    // Only our own faults are logged with their message: a caller's may quote content.
-    const bool is_ours = (absl::IsUnavailable(status) && status != Stopping()) ||
-                         absl::IsResourceExhausted(status) || absl::IsDataLoss(status);
-    if (!is_ours && !Logs(Level::kDebug)) return;
-    Log(is_ours ? Level::kWarn : Level::kDebug, is_ours ? std::string(status.message()) : "call",
-        {{"method", call.method.path}, {"code", absl::StatusCodeToString(status.code())}});
-  }
-
-  void Release(Call& call) override {
+  void Depart(const Route& route) override {
     std::lock_guard lock(mutex_);
     --in_flight_;
-    if (call.method.endless) endless_.erase(&call);
-    if (stopping_) idle_.notify_one();
-  }
-
-  void BeginToStop() {
-    std::unique_lock lock(mutex_);
-    stopping_ = true;
-    idle_.notify_one();
-    const std::vector<Call*> calls(endless_.begin(), endless_.end());
-    lock.unlock();
-    for (Call* call : calls) call->Close(Stopping());
+    if (route.method.endless) --endless_;
+    if (in_flight_ == endless_) idle_.notify_one();
   }
 
   const Options options_;
-  const std::vector<Method> methods_;
   std::map<std::string, RawService> services_;
   std::vector<Route> routes_;
   int port_ = 0;
@@ -157,21 +115,21 @@ class Server final : public GrpcServer, private CallHost {
   std::mutex mutex_;
   std::condition_variable idle_;
   std::size_t in_flight_ = 0;
-  std::unordered_set<Call*> endless_;
-  bool stopping_ = false;
+  std::size_t endless_ = 0;
   bool accepting_ = true;
 };
 
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(Options options,
-                                                              std::vector<Method> methods) {
+                                                              const std::vector<Method>& methods,
+                                                              Gate& gate) {
   RouteLibraryLogs();
   // Debian builds Abseil with this on, at a cost to every lock that gRPC takes.
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   const std::string listen = options.listen;
-  auto server = std::make_unique<Server>(std::move(options), std::move(methods));
+  auto server = std::make_unique<Server>(std::move(options), methods, gate);
   if (server->started()) return server;
   return absl::FailedPreconditionError(fmt::format(
       "cannot listen on {}: the port is in use, or the address is not this machine's; give another "

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "daemon/server/method.h"
+#include "daemon/server/gate.h"
 
 namespace present::server {
 
@@ -17,14 +17,13 @@ class GrpcServer {
     std::string socket;
     // HOST:PORT.
     std::string listen;
-    std::string token;
   };
 
   static absl::StatusOr<std::unique_ptr<GrpcServer>> Start(Options options,
-                                                           std::vector<Method> methods);
+                                                           const std::vector<Method>& methods,
+                                                           Gate& gate);
 
-  // Refuses new calls, closes endless streams with UNAVAILABLE, and gives the others a few seconds
-  // to finish.
+  // Stops the gate, and gives the calls in flight a few seconds to finish.
   virtual ~GrpcServer() = default;
 
   virtual int port() const = 0;

@@ -28,12 +28,20 @@ struct Health::Watcher final : run::Source<Reply> {
   Reply last;
 };
 
+absl::Status Health::Ready() const {
+  if (stopping_) return absl::UnavailableError("presentd is stopping");
+  absl::Status status = stores_.sessions.Health();
+  status.Update(stores_.persons.Health());
+  if (!status.ok() || !failures_.recent()) return status;
+  return absl::UnavailableError("a commit has just failed; the log says why");
+}
+
 Health::Reply::ServingStatus Health::StatusOf(const std::string& service) const {
   if (!service.empty() &&
       google::protobuf::DescriptorPool::generated_pool()->FindServiceByName(service) == nullptr) {
     return Reply::SERVICE_UNKNOWN;
   }
-  return Serving() ? Reply::SERVING : Reply::NOT_SERVING;
+  return Ready().ok() ? Reply::SERVING : Reply::NOT_SERVING;
 }
 
 void Health::Check(const Request& request, run::Done<Reply> done) {

@@ -75,6 +75,7 @@ void Log(Level level, std::string_view message,
          std::initializer_list<std::pair<std::string_view, std::string_view>> fields) {
   std::string payload(message);
   for (const auto& [key, value] : fields) {
+    if (value.empty()) continue;
     payload.append(1, kSeparator).append(key).append(1, kSeparator).append(value);
   }
   spdlog::log(ToSpdlog(level), payload);

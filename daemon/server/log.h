@@ -15,6 +15,7 @@ enum class Level { kDebug, kInfo, kWarn, kError };
 void StartLogging(const std::string& least);
 
 bool Logs(Level level);
+// Leaves out the fields that are empty.
 void Log(Level level, std::string_view message,
          std::initializer_list<std::pair<std::string_view, std::string_view>> fields = {});
 

@@ -12,9 +12,12 @@
 #include "daemon/server/flags.h"
 #include "daemon/server/grpc_server.h"
 #include "daemon/server/http_server.h"
+#include "daemon/server/limits.h"
 #include "daemon/server/log.h"
 #include "daemon/server/methods.h"
+#include "daemon/server/metrics.h"
 #include "daemon/server/periodic.h"
+#include "daemon/server/quota.h"
 #include "daemon/store/sqlite_store.h"
 
 namespace present::server {
@@ -54,6 +57,21 @@ void StartSweeping(store::Store& store, const run::Family& family, store::Micros
                           [&, retention, chore = Chore("cannot trim old runs")](auto stop) mutable {
                             chore.Report(run::TrimOldRuns(store, retention, stop));
                           }));
+}
+
+void StartTending(Gate& gate, const GateParts& parts, std::vector<std::jthread>& threads) {
+  const auto every = [&](store::Micros pause, std::string_view failure, auto work) {
+    threads.push_back(
+        Every(pause, [work, chore = Chore(failure)](auto) mutable { chore.Report(work()); }));
+  };
+  // Apart from the others, which may wait for a database.
+  threads.push_back(Every(kSweepPause, [&gate, parts](auto) {
+    gate.Review();
+    parts.limits.Tidy();
+  }));
+  every(kSweepPause, "cannot look for revoked tokens", [parts] { return parts.keyring.Refresh(); });
+  every(60 * kSecond, "cannot remove expired tokens", [parts] { return parts.keyring.Purge(); });
+  every(kSweepPause, "cannot measure what owners store", [parts] { return parts.quota.Measure(); });
 }
 
 std::string WithPort(const std::string& listen, int port) {
@@ -101,45 +119,72 @@ absl::Status Serve(const Flags& flags) {
   if (absl::Status status = ClaimDataDir(flags.data_dir); !status.ok()) return status;
   const absl::StatusOr<std::string> token = AdminToken(flags.data_dir);
   if (!token.ok()) return token.status();
+  const std::unique_ptr<Metrics> metrics = Metrics::Create();
   const auto catalog = contract::Catalog::Load(
       {.folders = flags.plugin_dirs,
        .disabled = flags.disabled_types,
-       .call_deadline = std::chrono::milliseconds(flags.plugin_deadline / 1000)});
+       .call_deadline = std::chrono::milliseconds(flags.plugin_deadline / 1000),
+       .observer = &metrics->ForValidation()});
   if (!catalog.ok()) return catalog.status();
-  const auto sessions = store::OpenSqlite(flags.data_dir / "sessions.db", Now);
+  CommitFailures failures;
+  const auto on_commit = [&](const std::string& store) {
+    return [&failures, count = metrics->ForStore(store)](const store::Commit& commit) {
+      failures.Note(commit);
+      count(commit);
+    };
+  };
+  const auto sessions =
+      store::OpenSqlite(flags.data_dir / "sessions.db", Now, nullptr, on_commit("sessions"));
   if (!sessions.ok()) return sessions.status();
-  const auto persons = store::OpenSqlite(flags.data_dir / "persons.db", Now);
+  const auto persons =
+      store::OpenSqlite(flags.data_dir / "persons.db", Now, nullptr, on_commit("persons"));
   if (!persons.ok()) return persons.status();
+  const auto tokens = store::OpenSqliteTokens(flags.data_dir / "tokens.db");
+  if (!tokens.ok()) return tokens.status();
 
   const run::Stores stores{**sessions, **persons};
+  access::Keyring keyring(**tokens, *token, Now);
+  Limits limits(flags.limits, *metrics);
+  Quota quota(flags.limits.owner_storage, stores, *metrics);
+  if (absl::Status status = quota.Measure(); !status.ok()) return status;
   store::Workers workers(3);
   Services services{contract::Service(**catalog),
                     {stores.sessions, **catalog},
                     {stores.persons, **catalog},
                     replay::Service(stores),
                     {stores, **catalog, workers, Now},
-                    Health(stores),
+                    access::Service(keyring),
+                    Health(stores, failures),
+                    {stores, services.content, services.health, limits, *metrics, Now()},
                     workers};
+  const std::vector<Method> methods = Methods(services);
+  const GateParts gate_parts{keyring, limits, quota, *metrics};
+  const std::unique_ptr<Gate> gate = Gate::Create(gate_parts, methods);
+  const Probes probes{[&] { return services.health.Ready(); },
+                      [&] { return services.status.MetricsText(); }};
 
   std::vector<std::jthread> chores;
   StartSweeping(stores.sessions, run::kSessions, flags.session_retention, chores);
   StartSweeping(stores.persons, run::kPersons, flags.person_retention, chores);
+  StartTending(*gate, gate_parts, chores);
   chores.push_back(Every(kBookmarkPause, [&](auto) { services.replay.SendBookmarks(); }));
   chores.push_back(Every(kSecond, [&](auto) { services.health.Poll(); }));
 
   absl::StatusOr<std::unique_ptr<HttpServer>> http = nullptr;
   if (!flags.http_listen.empty()) {
-    http = HttpServer::Start(flags.http_listen, [&] { return services.health.Serving(); });
+    http = HttpServer::Start(flags.http_listen, [&] { return probes.ready().ok(); });
     if (!http.ok()) return http.status();
     Log(Level::kInfo, "serving /healthz",
         {{"http_address", WithPort(flags.http_listen, (*http)->port())}});
   }
   const local::SocketAddress socket(flags.data_dir);
-  const auto server = GrpcServer::Start({socket.uri(), flags.listen, *token}, Methods(services));
+  const auto server = GrpcServer::Start({socket.uri(), flags.listen}, methods, *gate);
   if (!server.ok()) return server.status();
   Announce(flags, (*server)->port());
   HandleSignals(signals, **catalog);
   Log(Level::kInfo, "stopping");
+  services.health.BeginToStop();
+  gate->Stop();
   return absl::OkStatus();
 }
 

@@ -3,12 +3,14 @@
 
 #include <vector>
 
+#include "daemon/access/service.h"
 #include "daemon/archive/service.h"
 #include "daemon/contract/service.h"
 #include "daemon/person/service.h"
 #include "daemon/replay/service.h"
 #include "daemon/server/health.h"
 #include "daemon/server/method.h"
+#include "daemon/server/status.h"
 #include "daemon/session/service.h"
 
 namespace present::server {
@@ -19,7 +21,9 @@ struct Services {
   person::Service persons;
   replay::Service replay;
   archive::Service archive;
+  access::Service tokens;
   Health health;
+  StatusService status;
   store::Workers& workers;
 };
 

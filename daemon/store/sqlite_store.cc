@@ -27,7 +27,7 @@ class SqliteStore final : public Store {
 
   ~SqliteStore() override { pending_.Wait(); }
 
-  absl::Status Open() {
+  absl::Status Open(CommitListener on_commit) {
     if (absl::Status status = PrepareForWriting(db_); !status.ok()) return status;
     // A killed daemon's last commit can be readable but not synced. A checkpoint syncs it before a
     // retry is told that it is stored.
@@ -39,7 +39,7 @@ class SqliteStore final : public Store {
       db.Script("PRAGMA busy_timeout = 1000; PRAGMA temp_store = MEMORY");
       if (absl::Status status = db.Finish(); !status.ok()) return status;
     }
-    writer_.emplace(db_);
+    writer_.emplace(db_, std::move(on_commit));
     if (!garbage_.empty()) Purge([](absl::Status) {});
     return absl::OkStatus();
   }
@@ -175,11 +175,11 @@ class SqliteStore final : public Store {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Store>> OpenSqlite(const std::filesystem::path& file, Clock clock,
-                                                  FileWrapper wrap) {
+                                                  FileWrapper wrap, CommitListener on_commit) {
   // Its memory statistics put one lock around every allocation.
   [[maybe_unused]] static const int configured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
   auto store = std::make_unique<SqliteStore>(file, std::move(clock), std::move(wrap));
-  if (absl::Status status = store->Open(); !status.ok()) {
+  if (absl::Status status = store->Open(std::move(on_commit)); !status.ok()) {
     return absl::Status(status.code(), fmt::format("cannot open {}: {}", file.string(),
                                                    std::string(status.message())));
   }

@@ -23,7 +23,8 @@ constexpr std::chrono::seconds kPauseAfterVainWait{10};
 
 }  // namespace
 
-Writer::Writer(Connection& db) : db_(db) {
+Writer::Writer(Connection& db, CommitListener on_commit)
+    : db_(db), on_commit_(std::move(on_commit)) {
   sqlite3_busy_timeout(db.handle(), kWaitForReadersMs);
   // This replaces SQLite's own checkpoints, which would run before a commit's replies.
   sqlite3_wal_hook(
@@ -74,7 +75,10 @@ void Writer::Work() {
       if (queue_.empty()) return;
       jobs.swap(queue_);
     }
+    const auto start = std::chrono::steady_clock::now();
     absl::Status status = Commit(jobs);
+    if (on_commit_)
+      on_commit_({jobs.size(), std::chrono::steady_clock::now() - start, status.ok()});
     for (Job& job : jobs) {
       if (!job.empties_wal) job.done(status);
     }

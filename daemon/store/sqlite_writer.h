@@ -6,6 +6,7 @@
 #include <thread>
 #include <vector>
 
+#include "daemon/store/commit.h"
 #include "daemon/store/sqlite_connection.h"
 #include "daemon/store/store.h"
 
@@ -25,7 +26,7 @@ class Writer {
     bool empties_wal = false;
   };
 
-  explicit Writer(Connection& db);
+  Writer(Connection& db, CommitListener on_commit);
   ~Writer();
 
   void Post(Job job);
@@ -38,6 +39,7 @@ class Writer {
   absl::Status Finish();
 
   Connection& db_;
+  const CommitListener on_commit_;
   int wal_pages_ = 0;
 
   mutable std::mutex mutex_;
