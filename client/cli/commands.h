@@ -95,6 +95,17 @@ struct DeleteArguments {
   bool yes = false;
 };
 
+struct TokenArguments {
+  std::string role;
+  std::optional<std::string> resource;
+  bool all_owners = false;
+  bool full_view = false;
+  std::optional<std::int64_t> seconds;
+  std::string label;
+};
+
+// The values of TokenArguments::role.
+std::vector<std::string> RoleNames();
 // The values of ToolArguments::provider.
 std::vector<std::string> ProviderNames();
 
@@ -116,6 +127,15 @@ absl::Status History(Context& context, const HistoryArguments& arguments);
 absl::Status Export(Context& context, const ArchiveArguments& arguments);
 absl::Status Import(Context& context, const ArchiveArguments& arguments);
 absl::Status Delete(Context& context, const DeleteArguments& arguments);
+
+absl::Status CreateToken(Context& context, const TokenArguments& arguments);
+absl::Status ListTokens(Context& context);
+absl::Status RevokeToken(Context& context, const std::string& id_or_token);
+absl::Status ShowCaller(Context& context);
+
+absl::Status ShowStatus(Context& context);
+absl::Status ListOwners(Context& context);
+absl::Status ListStuckRuns(Context& context, const std::optional<std::int64_t>& silent_seconds);
 
 absl::Status ListPlugins(Context& context);
 absl::Status ReloadPlugins(Context& context);

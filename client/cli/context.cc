@@ -83,7 +83,8 @@ int RunCommand(const GlobalArguments& arguments,
   if (status.ok()) return EXIT_SUCCESS;
   context.Remark("presentctl: " + std::string(status.message()));
   if (absl::IsUnauthenticated(status)) {
-    context.Remark("Give the daemon's admin.token with --token-file, or in PRESENTD_TOKEN.");
+    context.Remark(
+        "Give a token, such as the daemon's admin.token, with --token-file, or in PRESENTD_TOKEN.");
   }
   return EXIT_FAILURE;
 }

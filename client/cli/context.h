@@ -38,6 +38,8 @@ class Context {
   }
 
   bool json() const { return arguments_.json; }
+  // Empty unless the user has named one.
+  const std::string& owner() const { return arguments_.owner; }
   // Results go to `out`; remarks about them go to standard error.
   Page& out() { return out_; }
   void Remark(std::string_view text);

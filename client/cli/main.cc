@@ -39,6 +39,8 @@ class CommandLine {
     AddListingCommands();
     AddArchiveCommands();
     AddPluginCommands();
+    AddTokenCommands();
+    AddStatusCommands();
   }
 
   int Run(int argc, char** argv) {
@@ -99,6 +101,17 @@ class CommandLine {
     add("--cert", global_.tls_certificate, "FILE", "PRESENTD_CLIENT_CERT",
         "A client certificate, for a daemon that asks for one");
     add("--key", global_.tls_key, "FILE", "PRESENTD_CLIENT_KEY", "Its private key");
+  }
+
+  static void Seconds(CLI::App& command, const char* name, std::optional<std::int64_t>& value,
+                      const char* help) {
+    const std::map<std::string, std::int64_t> units{{"s", 1}, {"m", 60}, {"h", 3600}, {"d", 86400}};
+    command
+        .add_option_function<std::int64_t>(
+            name, [&value](std::int64_t seconds) { value = seconds; }, help)
+        ->type_name("DURATION")
+        ->transform(
+            CLI::AsNumberWithUnit(units, CLI::AsNumberWithUnit::UNIT_REQUIRED).description(""));
   }
 
   void AddContentCommands() {
@@ -205,6 +218,39 @@ class CommandLine {
         ->required();
   }
 
+  void AddTokenCommands() {
+    CLI::App& token = Add(app_, "token", "Create, list or revoke tokens", ListTokens);
+    CLI::App& create =
+        Add(token, "create", "Print a new token, for the owner of --owner", CreateToken, token_);
+    create.add_option("role,--role", token_.role, "What it may do")
+        ->required()
+        ->transform(CLI::IsMember(RoleNames(), CLI::ignore_case));
+    // An empty name, as from an unset variable, must not stand for the whole owner.
+    CLI::Option* resource = create.add_option_function<std::string>(
+        "name,--only", [this](const std::string& name) { token_.resource = Printable(name); },
+        "The one Session or Person that it reaches; by default the whole owner");
+    create
+        .add_flag("--all-owners", token_.all_owners,
+                  "For a backend, which names the owner of each call")
+        ->excludes(resource);
+    create.add_flag("--full", token_.full_view, "Let a reader see the full view");
+    Seconds(create, "--ttl", token_.seconds, "Its life, such as 90s, 15m, 12h or 30d");
+    Text(create, "--label", token_.label, "What it is for");
+    Add(token, "list", "List the tokens of every owner, or of --owner (the default)", ListTokens);
+    Text(Add(token, "revoke", "Revoke a token, and end its streams", RevokeToken, token_id_), "id",
+         token_id_, "Its id, or the token itself")
+        ->required();
+    Add(token, "show", "Show what the token in use grants", ShowCaller);
+  }
+
+  void AddStatusCommands() {
+    Add(app_, "status", "Show the daemon's state; fails unless it is ready", ShowStatus);
+    Add(app_, "owners", "List the owners, with what each has stored", ListOwners);
+    Seconds(Add(app_, "stuck", "List all owners' open runs that have gone silent", ListStuckRuns,
+                silent_seconds_),
+            "--silent-for", silent_seconds_, "How long without an entry; 10m by default");
+  }
+
   CLI::App app_{"Publishes to a presentd daemon, and reads from it.", "presentctl"};
   Command chosen_;
   GlobalArguments global_;
@@ -219,6 +265,9 @@ class CommandLine {
   ArchiveArguments archive_;
   DeleteArguments delete_;
   std::string plugin_folder_;
+  TokenArguments token_;
+  std::string token_id_;
+  std::optional<std::int64_t> silent_seconds_;
 };
 
 }  // namespace
