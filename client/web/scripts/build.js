@@ -9,14 +9,30 @@ import { build } from 'esbuild';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 const served = join(process.env.PRESENT_BUILD_DIR ?? '../../build', 'share/presentd/viewer');
-const shared = { bundle: true, splitting: true, format: 'esm', target: 'es2022', chunkNames: 'chunks/[name]-[hash]' };
+const shared = {
+  bundle: true,
+  splitting: true,
+  format: 'esm',
+  target: 'es2022',
+  chunkNames: 'chunks/[name]-[hash]',
+};
 const viewer = existsSync('src/viewer/main.ts');
 
-for (const folder of ['dist/module', 'dist/script', served]) rmSync(folder, { recursive: true, force: true });
-await build({ ...shared, entryPoints: ['src/index.ts', 'src/response.ts'], packages: 'external', outdir: 'dist/module' });
+for (const folder of ['dist/module', 'dist/script', served])
+  rmSync(folder, { recursive: true, force: true });
 await build({
   ...shared,
-  entryPoints: { present: 'src/index.ts', 'present-response': 'src/response.ts', ...(viewer && { viewer: 'src/viewer/main.ts' }) },
+  entryPoints: ['src/index.ts', 'src/response.ts'],
+  packages: 'external',
+  outdir: 'dist/module',
+});
+await build({
+  ...shared,
+  entryPoints: {
+    present: 'src/index.ts',
+    'present-response': 'src/response.ts',
+    ...(viewer && { viewer: 'src/viewer/main.ts' }),
+  },
   minify: true,
   outdir: 'dist/script',
 });

@@ -20,7 +20,10 @@ export function randomOf(seed) {
   return () => (state = (Math.imul(state, 1664525) + 1013904223) >>> 0) / 2 ** 32;
 }
 
-const words = 'the northern depot ships refrigerated goods by rail to nine regional customers every week at lower cost'.split(' ');
+const words =
+  'the northern depot ships refrigerated goods by rail to nine regional customers every week at lower cost'.split(
+    ' ',
+  );
 
 /** Words, to exactly this length. */
 export function prose(length, random) {
@@ -30,19 +33,27 @@ export function prose(length, random) {
 }
 
 function fill(schema, plan) {
-  if (schema.items) return Array.from({ length: plan.count(schema) }, () => fill(schema.items, plan));
+  if (schema.items)
+    return Array.from({ length: plan.count(schema) }, () => fill(schema.items, plan));
   if (schema.properties) {
-    const names = plan.optional ? Object.keys(schema.properties).filter((name) => name !== 'embed') : schema.required;
+    const names = plan.optional
+      ? Object.keys(schema.properties).filter((name) => name !== 'embed')
+      : schema.required;
     return Object.fromEntries(names.map((name) => [name, fill(schema.properties[name], plan)]));
   }
-  if (schema.type === 'number') return Math.round((plan.random() * 1.4 - 0.4) * (schema.maximum ?? 1e4) * 100) / 100;
+  if (schema.type === 'number')
+    return Math.round((plan.random() * 1.4 - 0.4) * (schema.maximum ?? 1e4) * 100) / 100;
   if (schema.format === 'uri') return `https://example.org/${Math.floor(plan.random() * 1e6)}`;
   return schema.enum?.[0] ?? plan.text(schema.maxLength, plan.random);
 }
 
 function blockOf(type, plan) {
   const random = randomOf(1);
-  const block = { type, ...(plan.optional && { title: plan.text(160, random) }), ...fill(schemas[type], { ...plan, random }) };
+  const block = {
+    type,
+    ...(plan.optional && { title: plan.text(160, random) }),
+    ...fill(schemas[type], { ...plan, random }),
+  };
   block.nodes?.forEach((node, i) => (node.id = `n${i}`));
   const anyNode = () => block.nodes[Math.floor(random() * block.nodes.length)].id;
   block.edges?.forEach((edge) => Object.assign(edge, { from: anyNode(), to: anyNode() }));
@@ -50,10 +61,13 @@ function blockOf(type, plan) {
 }
 
 /** A block with the least that its schema allows. */
-export const smallest = (type) => blockOf(type, { count: ({ minItems = 0 }) => minItems, text: () => 'A' });
+export const smallest = (type) =>
+  blockOf(type, { count: ({ minItems = 0 }) => minItems, text: () => 'A' });
 
 /** A block with every field, and every list at its limit. Texts are at theirs, or `text(limit, random)`. */
-export const largest = (type, text = prose) => blockOf(type, { optional: true, count: ({ maxItems }) => maxItems, text });
+export const largest = (type, text = prose) =>
+  blockOf(type, { optional: true, count: ({ maxItems }) => maxItems, text });
 
 /** A block with every field, two of everything, and `text` in every text. */
-export const filledWith = (type, text) => blockOf(type, { optional: true, count: () => 2, text: () => text });
+export const filledWith = (type, text) =>
+  blockOf(type, { optional: true, count: () => 2, text: () => text });

@@ -1,4 +1,5 @@
 // A plain page with one <present-response>, drawn by the script that the daemon serves.
+import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { buildDir, newPage, serve } from './harness.js';
 
@@ -27,7 +28,10 @@ export async function openStage(t, options = {}) {
   await page.goto(`${home}/stage.html`);
   const element = page.locator('present-response');
   const show = async (response, properties = {}) => {
-    await page.evaluate((all) => void Object.assign(document.querySelector('present-response'), all), { response, ...properties });
+    await page.evaluate(
+      (all) => void Object.assign(document.querySelector('present-response'), all),
+      { response, ...properties },
+    );
     await settle(page);
   };
   return { ...opened, element, show };
@@ -38,8 +42,57 @@ export function settle(page) {
   return page.evaluate(async () => {
     const busy = (root) =>
       [...root.querySelectorAll('*')].some(
-        (node) => node.isUpdatePending || node.matches('.loading') || (node.shadowRoot && busy(node.shadowRoot)),
+        (node) =>
+          node.isUpdatePending ||
+          node.matches('.loading') ||
+          (node.shadowRoot && busy(node.shadowRoot)),
       );
     while (busy(document)) await new Promise((resolve) => requestAnimationFrame(resolve));
   });
+}
+
+/** The text that the page shows, shadow roots included. */
+export function textOf(page) {
+  return page.evaluate(() => {
+    const text = (node) =>
+      node.nodeType === Node.TEXT_NODE
+        ? node.data
+        : [...(node.shadowRoot ?? node).childNodes].map(text).join('');
+    return text(document.querySelector('present-response'));
+  });
+}
+
+/** The text of everything that a locator matches, with white space collapsed. */
+export async function textsOf(locator) {
+  return (await locator.allTextContents()).map((text) => text.replace(/\s+/g, ' ').trim());
+}
+
+/** The rectangles of everything that a locator matches. */
+export function boxesOf(locator) {
+  return locator.evaluateAll((nodes) =>
+    nodes.map((node) => ({ ...node.getBoundingClientRect().toJSON(), text: node.textContent })),
+  );
+}
+
+/** Fails if two of the rectangles overlap by more than `slack` pixels both ways. */
+export function assertApart(boxes, slack = 0) {
+  boxes.forEach((a, i) => {
+    const overlap = (b, start, end) =>
+      Math.min(a[end], b[end]) - Math.max(a[start], b[start]) > slack;
+    const other = boxes
+      .slice(i + 1)
+      .find((b) => overlap(b, 'left', 'right') && overlap(b, 'top', 'bottom'));
+    assert.ok(!other, `${JSON.stringify(a)} overlaps ${JSON.stringify(other)}`);
+  });
+}
+
+/** Clicks a copy button, and gives what the clipboard then holds. */
+export async function copied(page, name) {
+  await page.context().grantPermissions(['clipboard-read', 'clipboard-write']);
+  const button = page
+    .locator('present-copy')
+    .filter({ has: page.getByRole('button', { name, exact: true }) });
+  await button.getByRole('button').click();
+  await button.getByText('Copied').waitFor({ state: 'attached' });
+  return page.evaluate(() => navigator.clipboard.readText());
 }

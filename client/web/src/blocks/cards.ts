@@ -49,11 +49,21 @@ const styles = css`
   }
 `;
 
-function drawCard({ title, text, label, image, url }: Card, { locale, headingLevel, images }: Setting): unknown {
+function drawCard(
+  { title, text, label, image, url }: Card,
+  { locale, headingLevel, images }: Setting,
+): unknown {
   const name = html`<bdi>${title}</bdi>`;
   return html`<li class="card">
-    ${image &&
-    html`<present-picture .url=${image.url} .alt=${image.alt} .fit=${image.fit ?? 'cover'} .policy=${images}></present-picture>`}
+    ${
+      image &&
+      html`<present-picture
+        .url=${image.url}
+        .alt=${image.alt}
+        .fit=${image.fit ?? 'cover'}
+        .policy=${images}
+      ></present-picture>`
+    }
     <div class="body titled-link">
       ${title && html`<div class="name" role="heading" aria-level=${headingLevel}>${url ? link(url, name, locale) : name}</div>`}
       <p class="prose muted"><bdi>${text}</bdi></p>

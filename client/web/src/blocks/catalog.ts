@@ -27,11 +27,14 @@ export const builtInTypes: { [T in BuiltInType]: BlockType<BlockOf<T>> } = {
 
 /** The built-in type of this name. Its functions take only blocks that keep to its schema. */
 export function blockType(name: string): BlockType<Block> | undefined {
-  return Object.hasOwn(builtInTypes, name) ? (builtInTypes[name as BuiltInType] as BlockType<never>) as BlockType<Block> : undefined;
+  if (!Object.hasOwn(builtInTypes, name)) return undefined;
+  return builtInTypes[name as BuiltInType] as unknown as BlockType<Block>;
 }
 
 /** A block with its title. For a type that is not built in, that is the text which was stored. */
 export function blockToMarkdown(block: Block, stored = ''): string {
   const type = blockType(block.type);
-  return type ? md.join('\n\n', [md.heading(2, block.title), type.toMarkdown(block)]) : stored.trimEnd();
+  return type
+    ? md.join('\n\n', [md.heading(2, block.title), type.toMarkdown(block)])
+    : stored.trimEnd();
 }

@@ -1,4 +1,12 @@
-import { css, html, nothing, type PropertyValues, svg, type TemplateResult } from 'lit';
+import {
+  css,
+  html,
+  nothing,
+  type PropertyDeclarations,
+  type PropertyValues,
+  svg,
+  type TemplateResult,
+} from 'lit';
 import { PresentElement } from '../ui/element.js';
 
 /** The size of text in drawings, and the distance between its lines, in pixels. */
@@ -25,7 +33,8 @@ export class Typesetter {
 
   width(text: string): number {
     let width = this.#widths.get(text);
-    if (width === undefined) this.#widths.set(text, (width = this.#context.measureText(text).width));
+    if (width === undefined)
+      this.#widths.set(text, (width = this.#context.measureText(text).width));
     return width;
   }
 
@@ -52,7 +61,12 @@ export class Typesetter {
       cramped = true;
       const last = graphemesOf(lines.splice(maxLines - 1).join(''));
       let room = maxWidth - this.width('…');
-      lines.push(`${last.filter((piece) => (room -= this.width(piece)) >= 0).join('').trimEnd()}…`);
+      lines.push(
+        `${last
+          .filter((piece) => (room -= this.width(piece)) >= 0)
+          .join('')
+          .trimEnd()}…`,
+      );
     }
     const trimmed = lines.map((line) => line.trim());
     const width = Math.ceil(Math.max(...trimmed.map((line) => this.width(line))));
@@ -60,7 +74,8 @@ export class Typesetter {
   }
 }
 
-const breakable = /(?:[\u2e80-\u9fff][，。、；：！？）」』》]*|[^\u2e80-\u9fff -]+-*|-+[^\u2e80-\u9fff -]*) ?/gu;
+const breakable =
+  /(?:[\u2e80-\u9fff][，。、；：！？）」』》]*|[^\u2e80-\u9fff -]+-*|-+[^\u2e80-\u9fff -]*) ?/gu;
 
 let graphemes: Intl.Segmenter | undefined;
 
@@ -69,12 +84,20 @@ function graphemesOf(text: string): string[] {
   return Array.from(graphemes.segment(text), ({ segment }) => segment);
 }
 
+/** Gives right-to-left text its own order, without turning its anchor round. */
+const isolate = (text: string) => `\u2068${text}\u2069`;
+
 /** Draws a label with its middle at `y`. */
-export function drawLabel(label: Label, x: number, y: number, anchor: 'start' | 'middle' | 'end'): unknown {
+export function drawLabel(
+  label: Label,
+  x: number,
+  y: number,
+  anchor: 'start' | 'middle' | 'end',
+): unknown {
   const top = y - label.height / 2 + lineHeight / 2;
   return label.lines.map(
-    // The isolate gives right-to-left text its own order, without turning the anchor round.
-    (line, i) => svg`<text x=${x} y=${top + i * lineHeight} text-anchor=${anchor}>${`\u2068${line}\u2069`}</text>`,
+    (line, i) =>
+      svg`<text x=${x} y=${top + i * lineHeight} text-anchor=${anchor}>${isolate(line)}</text>`,
   );
 }
 
@@ -114,7 +137,11 @@ const pauseMs = 120;
 
 /** An element that lays out SVG for its own width. If that throws, its block is shown as text. */
 export abstract class Drawing<B> extends PresentElement {
-  static override properties = { block: { attribute: false }, draft: { attribute: false }, width: { state: true } };
+  static override properties: PropertyDeclarations = {
+    block: { attribute: false },
+    draft: { attribute: false },
+    width: { state: true },
+  };
 
   declare block: B;
   declare draft?: boolean;

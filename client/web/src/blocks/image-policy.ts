@@ -10,7 +10,10 @@ function isPrivate(host: string): boolean {
   // Global IPv6 is 2000::/3.
   if (host.startsWith('[')) return !/^\[[23][\da-f]{3}:/.test(host);
   if (!/^[\d.]+$/.test(host)) {
-    return !host.includes('.') || /\.(localhost|localdomain|local|internal|intranet|lan|corp|home|home\.arpa)$/.test(host);
+    return (
+      !host.includes('.') ||
+      /\.(localhost|localdomain|local|internal|intranet|lan|corp|home|home\.arpa)$/.test(host)
+    );
   }
   const [a, b] = host.split('.').map(Number);
   return (
@@ -28,13 +31,22 @@ const nameOf = (url: URL) => url.hostname.replace(/\.+$/, '');
 
 function covers(entry: string, url: URL): boolean {
   // URL folds the case and spells an international name as the image's address does.
-  const address = `${url.protocol}//${entry.trim().replace(/^https?:\/\//i, '').replace(/^\*\./, '')}`;
+  const address = `${url.protocol}//${entry
+    .trim()
+    .replace(/^https?:\/\//i, '')
+    .replace(/^\*\./, '')}`;
   if (!URL.canParse(address)) return false;
   const listed = new URL(address);
   if (listed.port && listed.port !== url.port) return false;
-  return entry.includes('*.') ? nameOf(url).endsWith(`.${nameOf(listed)}`) : nameOf(url) === nameOf(listed);
+  return entry.includes('*.')
+    ? nameOf(url).endsWith(`.${nameOf(listed)}`)
+    : nameOf(url) === nameOf(listed);
 }
 
 export function isHeld(url: URL, { hold, hosts }: ImagePolicy): boolean {
-  return hold || isPrivate(nameOf(url)) || (hosts.length > 0 && !hosts.some((entry) => covers(entry, url)));
+  return (
+    hold ||
+    isPrivate(nameOf(url)) ||
+    (hosts.length > 0 && !hosts.some((entry) => covers(entry, url)))
+  );
 }

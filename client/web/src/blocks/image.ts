@@ -22,10 +22,16 @@ export const image: BlockType<BlockOf<'image'>> = {
   schema,
   draw: ({ url, alt, caption }, { images }) =>
     html`<figure class="image">
-      <present-picture .url=${url} .alt=${alt} .fit=${'scale-down'} .policy=${images}></present-picture>
+      <present-picture
+        .url=${url}
+        .alt=${alt}
+        .fit=${'scale-down'}
+        .policy=${images}
+      ></present-picture>
       ${caption && html`<figcaption class="prose muted"><bdi>${caption}</bdi></figcaption>`}
     </figure>`,
   styles,
   // A link, not an inline image: pasting the Markdown must not load anything.
-  toMarkdown: ({ url, alt, caption }) => md.join('\n\n', [md.link(alt, url), md.paragraphs(caption)]),
+  toMarkdown: ({ url, alt, caption }) =>
+    md.join('\n\n', [md.link(alt, url), md.paragraphs(caption)]),
 };

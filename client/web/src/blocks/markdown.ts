@@ -7,6 +7,10 @@ import type { BlockType } from './block-type.js';
 export const markdown: BlockType<BlockOf<'markdown'>> = {
   schema,
   draw: ({ text }, { draft, headingLevel }) =>
-    html`<present-markdown .text=${text} .draft=${draft} .headingLevel=${headingLevel}></present-markdown>`,
+    html`<present-markdown
+      .text=${text}
+      .draft=${draft}
+      .headingLevel=${headingLevel}
+    ></present-markdown>`,
   toMarkdown: ({ text }) => text.trimEnd(),
 };

@@ -72,5 +72,10 @@ export const metrics: BlockType<BlockOf<'metrics'>> = {
   },
   styles,
   toMarkdown: ({ items }) =>
-    md.list(items.map(({ label, value, detail }) => `${md.text(label)}: ${md.join(' — ', [md.strong(value), md.text(detail)])}`)),
+    md.list(
+      items.map(
+        ({ label, value, detail }) =>
+          `${md.text(label)}: ${md.join(' — ', [md.strong(value), md.text(detail)])}`,
+      ),
+    ),
 };

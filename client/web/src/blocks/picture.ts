@@ -15,7 +15,14 @@ const labels = defineLabels({
     expand: 'Expand image',
     close: 'Close',
   },
-  zh: { load: '加载图片', from: '来自', failed: '图片加载失败', retry: '重试', expand: '放大图片', close: '关闭' },
+  zh: {
+    load: '加载图片',
+    from: '来自',
+    failed: '图片加载失败',
+    retry: '重试',
+    expand: '放大图片',
+    close: '关闭',
+  },
 });
 
 const styles = css`
@@ -132,7 +139,7 @@ const styles = css`
   }
 `;
 
-/** `<present-picture>`: an image in a slot whose size its parent sets, so that loading moves nothing. */
+/** `<present-picture>`: an image in a slot that its parent sizes, so loading moves nothing. */
 export class PresentPicture extends PresentElement {
   static override properties = {
     url: { attribute: false },
@@ -166,7 +173,8 @@ export class PresentPicture extends PresentElement {
   }
 
   override updated(changed: PropertyValues): void {
-    if (changed.has('expanded') && this.expanded) this.renderRoot.querySelector('dialog')?.showModal();
+    if (changed.has('expanded') && this.expanded)
+      this.renderRoot.querySelector('dialog')?.showModal();
   }
 
   #content(): unknown {
@@ -175,8 +183,17 @@ export class PresentPicture extends PresentElement {
     const url = new URL(this.url);
     if (!this.asked && isHeld(url, this.policy)) {
       return this.#note(
-        html`<div class="host muted" id="host" dir="ltr" title=${url.href}>${words.from} <span><bdi dir="ltr">${url.host}</bdi></span></div>
-          <button class="button" type="button" aria-describedby="description host" @click=${this.#load}>${words.load}</button>`,
+        html`<div class="host muted" id="host" dir="ltr" title=${url.href}>
+            ${words.from} <span><bdi dir="ltr">${url.host}</bdi></span>
+          </div>
+          <button
+            class="button"
+            type="button"
+            aria-describedby="description host"
+            @click=${this.#load}
+          >
+            ${words.load}
+          </button>`,
       );
     }
     if (this.status === 'failed') {
@@ -211,16 +228,27 @@ export class PresentPicture extends PresentElement {
   #expansion(url: URL): TemplateResult {
     const words = labels(this.locale);
     const close = (event: Event) => (event.currentTarget as HTMLDialogElement).close();
-    return html`<button class="expand" type="button" aria-label="${words.expand}: ${this.alt}" @click=${() => (this.expanded = true)}>
+    return html`<button
+        class="expand"
+        type="button"
+        aria-label="${words.expand}: ${this.alt}"
+        @click=${() => (this.expanded = true)}
+      >
         ${icon(icons.expand)}
       </button>
-      ${this.expanded
-        ? html`<dialog aria-label=${this.alt} @click=${close} @close=${() => (this.expanded = false)}>
-            <button class="button" type="button">${icon(icons.close)}${words.close}</button>
-            <img referrerpolicy="no-referrer" alt="" src=${url.href} />
-            <div dir="auto">${this.alt}</div>
-          </dialog>`
-        : nothing}`;
+      ${
+        this.expanded
+          ? html`<dialog
+              aria-label=${this.alt}
+              @click=${close}
+              @close=${() => (this.expanded = false)}
+            >
+              <button class="button" type="button">${icon(icons.close)}${words.close}</button>
+              <img referrerpolicy="no-referrer" alt="" src=${url.href} />
+              <div dir="auto">${this.alt}</div>
+            </dialog>`
+          : nothing
+      }`;
   }
 
   #load(): void {

@@ -61,5 +61,9 @@ export const timeline: BlockType<BlockOf<'timeline'>> = {
     </ol>`,
   styles,
   toMarkdown: ({ items }) =>
-    md.list(items.map(({ label, title, text }) => `${md.text(label)}: ${md.strong(title)} — ${md.text(text)}`)),
+    md.list(
+      items.map(
+        ({ label, title, text }) => `${md.text(label)}: ${md.strong(title)} — ${md.text(text)}`,
+      ),
+    ),
 };

@@ -94,11 +94,17 @@ export class PresentCode extends PresentElement {
 
   override render(): TemplateResult {
     const { code = '', language, coloured } = this;
-    const done = coloured && coloured.language === language && code.startsWith(coloured.code) ? coloured : undefined;
+    const done =
+      coloured && coloured.language === language && code.startsWith(coloured.code)
+        ? coloured
+        : undefined;
+    const text = [guard([done], () => done?.spans), code.slice(done?.code.length)];
     const name = labels(this.locale).code;
     return html`<div class="frame" dir="ltr">
-      <div class="bar"><span class="muted">${language || name}</span><present-copy .text=${code}></present-copy></div>
-      <pre class="scroller" tabindex="0" role="group" aria-label=${name}><code>${guard([done], () => done?.spans)}${code.slice(done?.code.length)}</code></pre>
+      <div class="bar">
+        <span class="muted">${language || name}</span><present-copy .text=${code}></present-copy>
+      </div>
+      <pre class="scroller" tabindex="0" role="group" aria-label=${name}><code>${text}</code></pre>
     </div>`;
   }
 

@@ -13,5 +13,7 @@ function draw(span: Span): unknown {
 
 /** Code as spans with highlight.js's classes, or as it is if the language is unknown. */
 export function highlight(code: string, language: string): unknown {
-  return lowlight.registered(language) ? lowlight.highlight(language, code).children.map(draw) : code;
+  return lowlight.registered(language)
+    ? lowlight.highlight(language, code).children.map(draw)
+    : code;
 }

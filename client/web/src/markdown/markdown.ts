@@ -135,7 +135,10 @@ export class PresentMarkdown extends PresentElement {
       const headingLevel = (this.headingLevel ?? 2) + Math.max(0, outline.length - 1);
       return guard(
         [node, locale, draft, headingLevel],
-        () => html`<div class="section" dir=${directionOf(textOf(node)) ?? nothing}>${draw(node, { locale, draft, headingLevel })}</div>`,
+        () =>
+          html`<div class="section" dir=${directionOf(textOf(node)) ?? nothing}>
+            ${draw(node, { locale, draft, headingLevel })}
+          </div>`,
       );
     })}`;
   }

@@ -18,7 +18,15 @@ export interface Section {
   start: number;
 }
 
-const parser = new MarkdownIt({ html: false, linkify: true, maxNesting: 32 }).use(cjkFriendly);
+const maxNesting = 32;
+const parser = new MarkdownIt({ html: false, linkify: true, maxNesting }).use(cjkFriendly);
+// At its limit the parser would drop the text. Just before, take each line as it stands.
+parser.block.ruler.before('table', 'too_deep', (state, line) => {
+  if (state.level < maxNesting - 2) return false;
+  state.push('text', '', 0).content = state.getLines(line, line + 1, state.blkIndent, true);
+  state.line = line + 1;
+  return true;
+});
 // The renderer decides what may be a link, and shows the rest as text.
 parser.validateLink = () => true;
 parser.normalizeLink = (url) => url;
@@ -27,7 +35,11 @@ parser.linkify.set({ fuzzyEmail: false });
 parser.linkify.add('//', null).add('www.', {
   validate(text, end, linkify) {
     const prefix = '//www.';
-    const length = linkify.testSchemaAt(`http:${prefix}${text.slice(end, end + 2000)}`, 'http:', 'http:'.length);
+    const length = linkify.testSchemaAt(
+      `http:${prefix}${text.slice(end, end + 2000)}`,
+      'http:',
+      'http:'.length,
+    );
     return Math.max(0, length - prefix.length);
   },
   normalize(match) {
@@ -47,7 +59,11 @@ function nest(tokens: Token[]): Node[] {
       continue;
     }
     const siblings = open[open.length - 1];
-    const node = { type: token.type.replace(/_open$/, ''), token, children: nest(token.children ?? []) };
+    const node = {
+      type: token.type.replace(/_open$/, ''),
+      token,
+      children: nest(token.children ?? []),
+    };
     const tooDeep = token.nesting > 0 && open.length > maxDepth;
     if (!tooDeep) siblings.push(node);
     if (token.nesting > 0) open.push(tooDeep ? siblings : node.children);
@@ -67,7 +83,9 @@ export class MarkdownDocument {
     // The last section may yet join the one before it, as the next item of a list does.
     const settled = this.sections.length - 2;
     const resumes =
-      settled > 0 && !this.#hasDefinitions && text.startsWith(this.#text.slice(0, this.sections[settled + 1].start));
+      settled > 0 &&
+      !this.#hasDefinitions &&
+      text.startsWith(this.#text.slice(0, this.sections[settled + 1].start));
     this.#text = text;
     if (resumes) this.#parseFrom(settled, this.sections[settled].start);
     // A link definition reaches back to every section.

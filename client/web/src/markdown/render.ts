@@ -29,13 +29,23 @@ export function draw(node: Node, setting: Setting): unknown {
       return token.hidden ? inner() : html`<p>${inner()}</p>`;
     case 'heading':
       if (!textOf(node)) return nothing;
-      return html`<div class="heading ${token.tag}" role="heading" aria-level=${setting.headingLevel}>${inner()}</div>`;
+      return html`<div
+        class="heading ${token.tag}"
+        role="heading"
+        aria-level=${setting.headingLevel}
+      >
+        ${inner()}
+      </div>`;
     case 'blockquote':
       return html`<blockquote>${inner()}</blockquote>`;
     case 'bullet_list':
-      return html`<ul>${inner()}</ul>`;
+      return html`<ul>
+        ${inner()}
+      </ul>`;
     case 'ordered_list':
-      return html`<ol start=${token.attrGet('start') ?? 1}>${inner()}</ol>`;
+      return html`<ol start=${token.attrGet('start') ?? 1}>
+        ${inner()}
+      </ol>`;
     case 'list_item':
       return drawItem(node, setting);
     case 'fence':
@@ -90,10 +100,13 @@ function drawItem(item: Node, setting: Setting): unknown {
   if (!box || first.type !== 'text') return html`<li>${drawAll(item.children, setting)}</li>`;
   const done = box[1] !== ' ';
   const words = labels(setting.locale);
+  const name = done ? words.done : words.toDo;
+  const content = [
+    first.token.content.slice(box[0].length),
+    drawAll([...others, ...rest], setting),
+  ];
   return html`<li class="task">
-    <input type="checkbox" disabled .checked=${done} aria-label=${done ? words.done : words.toDo} />${first.token.content.slice(
-      box[0].length,
-    )}${drawAll([...others, ...rest], setting)}
+    <input type="checkbox" disabled .checked=${done} aria-label=${name} />${content}
   </li>`;
 }
 

@@ -16,9 +16,11 @@ export function closeUnfinished(text: string): string {
   if (count('`', line) % 2 === 1) line = line.endsWith('`') ? line.slice(0, -1) : `${line}\``;
   else line = line.replace(/(?<![*~])[*~]$/, '');
   // An empty destination would not look like a link.
-  if (/\]\([^()\s]*$/.test(line.slice(-2000))) line = `${line.slice(0, line.lastIndexOf(']('))}](https://link)`;
+  if (/\]\([^()\s]*$/.test(line.slice(-2000)))
+    line = `${line.slice(0, line.lastIndexOf(']('))}](https://link)`;
   for (const mark of ['**', '~~']) {
-    if (count(mark, line.replace(/`[^`]*`/g, '')) % 2 === 0) continue;
+    // A mark with a space on each side opens nothing.
+    if (count(mark, line.replace(/`[^`]*`| [*~]+ /g, '')) % 2 === 0) continue;
     line = line.trimEnd();
     line = line.endsWith(mark) ? line.slice(0, -mark.length) : line + mark;
   }

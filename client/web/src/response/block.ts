@@ -27,6 +27,8 @@ const styles = css`
     margin: 0;
     font-size: 0.92em;
     line-height: 1.5;
+  }
+  .prose bdi {
     white-space: pre-line;
   }
   /* About as tall as a chart, so that little moves when its code arrives. */
@@ -58,9 +60,12 @@ const styles = css`
 `;
 
 const loaded = new Set<BlockType<Block>>();
-const byValue = { attribute: false, hasChanged: (a: unknown, b: unknown) => JSON.stringify(a) !== JSON.stringify(b) };
+const byValue = {
+  attribute: false,
+  hasChanged: (a: unknown, b: unknown) => JSON.stringify(a) !== JSON.stringify(b),
+};
 
-/** `<present-block>`: one block of a response. It redraws only when its content changes, and fails alone. */
+/** `<present-block>`: one block. It redraws only when its content changes, and fails alone. */
 export class PresentBlock extends PresentElement {
   static override properties = {
     json: { attribute: false },
@@ -69,7 +74,11 @@ export class PresentBlock extends PresentElement {
     renderer: { attribute: false },
     failed: { state: true },
   };
-  static override styles = [theme, styles, Object.values(builtInTypes).map((type) => type.styles ?? [])];
+  static override styles = [
+    theme,
+    styles,
+    Object.values(builtInTypes).map((type) => type.styles ?? []),
+  ];
 
   /** The block. As text, it compares by value and its owner cannot change it in place. */
   declare json: string;
@@ -82,7 +91,9 @@ export class PresentBlock extends PresentElement {
 
   override render(): TemplateResult {
     const block = JSON.parse(this.json) as Block;
-    return html`<div @present-draw-failure=${this.#fail}>${this.#draw(block) ?? this.#drawAsText(block)}</div>`;
+    return html`<div @present-draw-failure=${this.#fail}>
+      ${this.#draw(block) ?? this.#drawAsText(block)}
+    </div>`;
   }
 
   #fail(): void {
@@ -98,9 +109,17 @@ export class PresentBlock extends PresentElement {
     try {
       const inside = { ...setting, headingLevel: headingLevel + (block.title ? 1 : 0) };
       // A host's renderer is promised blocks that were validated, which a draft's are not.
-      const body = type ? this.#drawBuiltIn(type, block, inside) : draft ? nothing : renderer?.(block);
-      return html`${block.title &&
-      html`<div class="title" role="heading" aria-level=${headingLevel}><bdi>${block.title}</bdi></div>`}${body}`;
+      const body = type
+        ? this.#drawBuiltIn(type, block, inside)
+        : draft
+          ? nothing
+          : renderer?.(block);
+      return html`${
+        block.title &&
+        html`<div class="title" role="heading" aria-level=${headingLevel}>
+          <bdi>${block.title}</bdi>
+        </div>`
+      }${body}`;
     } catch (error) {
       reportError(error);
       return undefined;

@@ -30,12 +30,22 @@ export interface Point {
 
 interface Fields {
   markdown: { text: string };
-  cards: { items: { title: string; text: string; label?: string; image?: Picture; url?: string }[] };
+  cards: {
+    items: { title: string; text: string; label?: string; image?: Picture; url?: string }[];
+  };
   metrics: { items: { label: string; value: string; detail?: string }[] };
   table: { columns: string[]; rows: string[][] };
-  chart: { style: 'bar' | 'line'; unit?: string; labels: string[]; series: { label: string; values: number[] }[] };
+  chart: {
+    style: 'bar' | 'line';
+    unit?: string;
+    labels: string[];
+    series: { label: string; values: number[] }[];
+  };
   timeline: { items: { label: string; title: string; text: string }[] };
-  diagram: { nodes: { id: string; label: string }[]; edges: { from: string; to: string; label?: string }[] };
+  diagram: {
+    nodes: { id: string; label: string }[];
+    edges: { from: string; to: string; label?: string }[];
+  };
   image: Picture & { caption?: string };
   link: { url?: string; text: string };
   map: { points: Point[]; embed?: { provider: 'openstreetmap' | 'google'; url?: string } };

@@ -37,7 +37,11 @@ export function readResponse(input: unknown): Reading {
   }
   const { version, summary } = isObject(value) ? value : {};
   const known = version === undefined || conforms(version, responseSchema.properties.version);
-  return { summary: typeof summary === 'string' ? summary : '', blocks: [], fault: known ? 'invalid' : 'version' };
+  return {
+    summary: typeof summary === 'string' ? summary : '',
+    blocks: [],
+    fault: known ? 'invalid' : 'version',
+  };
 }
 
 /** A draft as far as it has come. Nothing has validated it, and nothing in the result can load. */
@@ -46,7 +50,9 @@ export function readDraft(input: unknown): Reading {
   const value = isObject(parsed) ? parsed : {};
   const head = salvage({ ...value, blocks: [] }, responseSchema) as PresentedResponse;
   const { items, maxItems } = responseSchema.properties.blocks;
-  const blocks = (Array.isArray(value.blocks) ? value.blocks : []).slice(0, maxItems).filter(isBlock);
+  const blocks = (Array.isArray(value.blocks) ? value.blocks : [])
+    .slice(0, maxItems)
+    .filter(isBlock);
   return {
     ...head,
     blocks: blocks.map((block) => {

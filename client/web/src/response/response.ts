@@ -50,7 +50,7 @@ const styles = css`
     display: none;
   }
   .badge {
-    justify-self: start;
+    margin-inline: 8px;
   }
   .title {
     font-size: 1.33em;
@@ -68,10 +68,11 @@ const styles = css`
   .actions {
     display: flex;
     flex-wrap: wrap;
+    align-items: center;
     margin-top: -0.8em;
     margin-inline-start: -8px;
   }
-  /* A draft keeps the room of the buttons that it will have. */
+  /* A draft keeps the room of the buttons and the badge that it will have. */
   [aria-busy='true'] .actions {
     visibility: hidden;
   }
@@ -81,7 +82,9 @@ const styles = css`
 export class PresentResponse extends PresentElement {
   static override properties = {
     // A draft's owner may change the object in place and set it again.
-    response: { hasChanged: (value: unknown, old: unknown) => typeof value === 'object' || value !== old },
+    response: {
+      hasChanged: (value: unknown, old: unknown) => typeof value === 'object' || value !== old,
+    },
     draft: { type: Boolean },
     holdImages: { type: Boolean, attribute: 'hold-images' },
     imageHosts: { attribute: 'image-hosts' },
@@ -97,7 +100,7 @@ export class PresentResponse extends PresentElement {
   declare draft?: boolean;
   /** Every image waits for a click. */
   declare holdImages?: boolean;
-  /** If any are listed, images from other hosts wait for a click. Text is split at commas and spaces. */
+  /** If it lists any, images from other hosts wait for a click. Text splits at commas or spaces. */
   declare imageHosts?: readonly string[] | string | null;
   /** The stored text of blocks of other types, by block index: an entry's `block_markdown`. */
   declare blockMarkdown?: Readonly<Record<number, string>>;
@@ -133,17 +136,25 @@ export class PresentResponse extends PresentElement {
         hosts: (typeof hosts === 'string' ? hosts.split(/[\s,]+/) : hosts).filter(Boolean),
       },
     };
-    return html`<div class="response" dir=${directionOf(summary + (title ?? '')) ?? nothing} aria-busy=${setting.draft}>
+    return html`<div
+      class="response"
+      dir=${directionOf(summary + (title ?? '')) ?? nothing}
+      aria-busy=${setting.draft}
+    >
       <div class="head">
-        ${phase === 'progress' ? html`<span class="badge" part="phase">${words.partial}</span>` : nothing}
         ${title && html`<div class="title" part="title" role="heading" aria-level=${level}><bdi>${title}</bdi></div>`}
         ${summary && html`<p part="summary">${summary}</p>`}
         ${fault && html`<p class="fault muted"><bdi>${summary ? words[fault] : words.unreadable}</bdi></p>`}
       </div>
       ${blocks.map((block, i) => this.#block(block, i, setting))}
       <div class="actions" part="actions" ?hidden=${fault && !summary}>
+        ${phase === 'progress' ? html`<span class="badge" part="phase">${words.partial}</span>` : nothing}
         <present-copy .text=${summary} .label=${words.copySummary}></present-copy>
-        <present-copy ?hidden=${fault} .text=${() => this.toMarkdown()} .label=${words.copyMarkdown}></present-copy>
+        <present-copy
+          ?hidden=${fault}
+          .text=${() => this.toMarkdown()}
+          .label=${words.copyMarkdown}
+        ></present-copy>
       </div>
     </div>`;
   }
@@ -172,7 +183,9 @@ export class PresentResponse extends PresentElement {
     const summary = this.#reading?.summary.trim() ?? '';
     const prose = (text as string).trim();
     // The summary is plain text: a block with markup in it still has something to add.
-    return !/[*_`#|[~]|:\/\//.test(prose) && (this.draft ? summary.startsWith(prose) : summary === prose);
+    return (
+      !/[*_`#|[~]|:\/\//.test(prose) && (this.draft ? summary.startsWith(prose) : summary === prose)
+    );
   }
 }
 

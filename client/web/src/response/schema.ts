@@ -51,7 +51,11 @@ export function conforms(value: unknown, schema: Schema): boolean {
       (schema.format !== 'uri' || webUrl(value) !== undefined)
     );
   }
-  return typeof value === 'number' && Number.isFinite(value) && within(value, schema.minimum, schema.maximum);
+  return (
+    typeof value === 'number' &&
+    Number.isFinite(value) &&
+    within(value, schema.minimum, schema.maximum)
+  );
 }
 
 /**
@@ -80,7 +84,9 @@ export function salvage(value: unknown, schema: Schema): unknown {
     return kept;
   }
   if (schema.type === 'string' && !schema.enum) {
-    return ['string', 'number', 'boolean'].includes(typeof value) ? String(value).slice(0, schema.maxLength) : undefined;
+    return ['string', 'number', 'boolean'].includes(typeof value)
+      ? String(value).slice(0, schema.maxLength)
+      : undefined;
   }
   return conforms(value, schema) ? value : undefined;
 }

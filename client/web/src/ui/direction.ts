@@ -1,4 +1,4 @@
-/** The direction of a text's first letter. `dir="auto"` would not look inside `<bdi>` or shadow roots. */
+/** The direction of a text's first letter. `dir="auto"` skips `<bdi>` and shadow roots. */
 export function directionOf(text: string): 'ltr' | 'rtl' | undefined {
   const letter = /\p{L}/u.exec(text)?.[0];
   if (letter === undefined) return undefined;

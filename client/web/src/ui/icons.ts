@@ -2,7 +2,9 @@ import { html, type TemplateResult } from 'lit';
 
 /** A control's icon: a stroked path on a grid of 24. The control carries the name. */
 export function icon(path: string): TemplateResult {
-  return html`<svg class="icon" viewBox="0 0 24 24" aria-hidden="true"><path d=${path}></path></svg>`;
+  return html`<svg class="icon" viewBox="0 0 24 24" aria-hidden="true">
+    <path d=${path}></path>
+  </svg>`;
 }
 
 export const icons = {

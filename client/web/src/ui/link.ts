@@ -32,14 +32,21 @@ export function webUrl(text: string): URL | undefined {
 }
 
 /** A link for the host's in-app browser, with its ↗. Without a web address it only looks like one. */
-export function link(address: string | undefined, content: unknown, locale: Locale): TemplateResult {
+export function link(
+  address: string | undefined,
+  content: unknown,
+  locale: Locale,
+): TemplateResult {
   const url = webUrl(address ?? '');
   if (!url) {
-    return html`<span class="link"><span>${content}</span><span class="new-tab">${icon(icons.newTab)}</span></span>`;
+    return html`<span class="link"
+      ><span>${content}</span><span class="new-tab">${icon(icons.newTab)}</span></span
+    >`;
   }
   const click = (event: MouseEvent) => follow(event, url, locale);
   return html`<span class="link"
-    ><a href=${url.href} title=${url.href} target="_blank" rel="noopener noreferrer" @click=${click}>${content}</a
+    ><a href=${url.href} title=${url.href} target="_blank" rel="noopener noreferrer" @click=${click}
+      >${content}</a
     >${newTabLink(url.href, locale)}</span
   >`;
 }
@@ -59,7 +66,8 @@ export function newTabLink(url: string, locale: Locale): TemplateResult {
 }
 
 function follow(click: MouseEvent, url: URL, locale: Locale): void {
-  if (click.button !== 0 || click.ctrlKey || click.metaKey || click.shiftKey || click.altKey) return;
+  if (click.button !== 0 || click.ctrlKey || click.metaKey || click.shiftKey || click.altKey)
+    return;
   click.preventDefault();
   const anchor = click.currentTarget as HTMLElement;
   const event: LinkEvent = new CustomEvent('present-link', {
@@ -84,7 +92,12 @@ function showNotice(anchor: HTMLElement, url: URL, locale: Locale): void {
   });
   render(
     html`<span>${noBrowser}</span> <span class="muted">${url.host}</span>
-      <a class="button" href=${url.href} target="_blank" rel="noopener noreferrer" @click=${() => notice.hidePopover()}
+      <a
+        class="button"
+        href=${url.href}
+        target="_blank"
+        rel="noopener noreferrer"
+        @click=${() => notice.hidePopover()}
         >${newTab}${icon(icons.newTab)}</a
       >`,
     notice,

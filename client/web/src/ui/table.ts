@@ -46,12 +46,14 @@ export const tableStyles = css`
   }
 `;
 
-const figure = /^[-+−~≈<>(]?\s?[\p{Sc}]?\s?[-−]?\d[\d\s.,]*(e[-+]?\d+)?\s?(%|‰|×|\p{Sc}|\p{L}{1,3})?\)?$/iu;
+const figure =
+  /^[-+−~≈<>(]?\s?[\p{Sc}]?\s?[-−]?\d[\d\s.,]*(e[-+]?\d+)?\s?(%|‰|×|\p{Sc}|\p{L}{1,3})?\)?$/iu;
 const absent = /^(—|–|-|n\/a|)$/i;
 
 function alignmentOf(cells: string[]): Alignment {
   const present = cells.filter((text) => !absent.test(text));
-  const numeric = present.length > 0 && present.every((text) => text.length < 32 && figure.test(text));
+  const numeric =
+    present.length > 0 && present.every((text) => text.length < 32 && figure.test(text));
   return numeric ? 'end' : 'start';
 }
 
@@ -69,7 +71,10 @@ function cell({ text, content }: Cell): TemplateResult {
 }
 
 /** A table that scrolls inside its own frame. It needs `theme` and `tableStyles`. */
-export function table({ name, head, rows, alignments, rowHeaders }: Table, locale: Locale): TemplateResult {
+export function table(
+  { name, head, rows, alignments, rowHeaders }: Table,
+  locale: Locale,
+): TemplateResult {
   const align = head.map((_, i) => {
     if (rowHeaders && i === 0) return 'start';
     return alignments?.[i] ?? alignmentOf(rows.map((row) => row[i]?.text ?? ''));
@@ -77,15 +82,24 @@ export function table({ name, head, rows, alignments, rowHeaders }: Table, local
   const column = (item: Cell, i: number) =>
     item.text ? html`<th scope="col" class=${align[i]}>${cell(item)}</th>` : html`<td></td>`;
   const datum = (item: Cell, i: number) =>
-    rowHeaders && i === 0 ? html`<th scope="row">${cell(item)}</th>` : html`<td class=${align[i]}>${cell(item)}</td>`;
+    rowHeaders && i === 0
+      ? html`<th scope="row">${cell(item)}</th>`
+      : html`<td class=${align[i]}>${cell(item)}</td>`;
   return html`<div class="table">
     <div class="scroller" tabindex="0" role="group" aria-label=${name || labels(locale).table}>
       <table class="data">
         <thead>
-          <tr>${head.map(column)}</tr>
+          <tr>
+            ${head.map(column)}
+          </tr>
         </thead>
         <tbody>
-          ${rows.map((row) => html`<tr>${row.map(datum)}</tr>`)}
+          ${rows.map(
+            (row) =>
+              html`<tr>
+                ${row.map(datum)}
+              </tr>`,
+          )}
         </tbody>
       </table>
     </div>

@@ -19,7 +19,15 @@ export const theme = css`
     --_series-4: var(--present-series-4, light-dark(#b548b0, #e08fdc));
     --_tint: color-mix(in srgb, var(--_accent) 11%, var(--_background));
     --_radius: var(--present-radius, 12px);
-    --_mono: var(--present-mono, ui-monospace, 'SF Mono', Menlo, Consolas, 'DejaVu Sans Mono', monospace);
+    --_mono: var(
+      --present-mono,
+      ui-monospace,
+      'SF Mono',
+      Menlo,
+      Consolas,
+      'DejaVu Sans Mono',
+      monospace
+    );
     display: block;
     min-width: 0;
     color: var(--_text);

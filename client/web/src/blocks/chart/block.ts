@@ -6,7 +6,8 @@ import type { BlockType } from '../block-type.js';
 
 export const chart: BlockType<BlockOf<'chart'>> = {
   schema,
-  isConsistent: ({ labels, series }) => series.every(({ values }) => values.length === labels.length),
+  isConsistent: ({ labels, series }) =>
+    series.every(({ values }) => values.length === labels.length),
   load: () => import('./chart.js'),
   draw: (block, { draft }) => html`<present-chart .block=${block} .draft=${draft}></present-chart>`,
   toMarkdown: ({ unit, labels, series }) =>

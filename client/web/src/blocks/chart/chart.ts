@@ -6,8 +6,10 @@ import { defineLabels } from '../../ui/labels.js';
 import { table, tableStyles } from '../../ui/table.js';
 import { theme } from '../../ui/theme.js';
 import { Drawing, drawingStyles, type Typesetter } from '../drawing.js';
-import { type Box, marker, type Plot, plot } from './plot.js';
+import { type Area, marker, type Plot } from './plot.js';
 import { exact } from './scale.js';
+import { sideways } from './sideways.js';
+import { upright } from './upright.js';
 
 const labels = defineLabels({
   en: {
@@ -17,7 +19,13 @@ const labels = defineLabels({
     data: 'Data table',
     label: 'Label',
   },
-  zh: { bar: '柱状图', line: '折线图', keys: '可用方向键读取数值。', data: '数据表', label: '标签' },
+  zh: {
+    bar: '柱状图',
+    line: '折线图',
+    keys: '可用方向键读取数值。',
+    data: '数据表',
+    label: '标签',
+  },
 });
 
 const styles = css`
@@ -119,9 +127,13 @@ const styles = css`
   }
 `;
 
-/** `<present-chart>`: a bar or line chart with its legend, a reading under the pointer, and its data. */
+function shade({ x, y, width, height }: Area): unknown {
+  return svg`<rect class="band" x=${x} y=${y} width=${width} height=${height} rx="4"></rect>`;
+}
+
+/** `<present-chart>`: a chart with its legend, a reading under the pointer, and its data. */
 export class PresentChart extends Drawing<BlockOf<'chart'>> {
-  static override properties = { ...Drawing.properties, active: { state: true } };
+  static override properties = { active: { state: true } };
   static override styles = [theme, tableStyles, drawingStyles, styles];
 
   /** The index of the label that the reader is on. */
@@ -129,14 +141,15 @@ export class PresentChart extends Drawing<BlockOf<'chart'>> {
   #plot!: Plot;
 
   protected override layOut(type: Typesetter): void {
-    this.#plot = plot(this.block, { width: this.width, type, locale: this.locale });
+    const sheet = { width: this.width, type, locale: this.locale };
+    this.#plot = upright(this.block, sheet) ?? sideways(this.block, sheet);
   }
 
   protected override draw(): TemplateResult {
     const { title, style, unit, series } = this.block;
     const words = labels(this.locale);
     const { height, content, bands } = this.#plot;
-    const band = bands[this.active ?? -1] as Box | undefined;
+    const band = bands[this.active ?? -1] as Area | undefined;
     const leave = () => (this.active = undefined);
     return html`<div class="key" dir="ltr">
         <bdi class="unit muted" ?hidden=${!unit}>${unit}</bdi>
@@ -156,8 +169,7 @@ export class PresentChart extends Drawing<BlockOf<'chart'>> {
         @blur=${leave}
       >
         <svg class="drawing" width="100%" height=${height} aria-hidden="true">
-          ${band && svg`<rect class="band" x=${band.x} y=${band.y} width=${band.width} height=${band.height} rx="4"></rect>`}
-          ${guard([content], () => content)}
+          ${band && shade(band)} ${guard([content], () => content)}
         </svg>
         <div role="status">${band ? this.#tip(bands.indexOf(band), band) : nothing}</div>
       </div>
@@ -169,23 +181,29 @@ export class PresentChart extends Drawing<BlockOf<'chart'>> {
 
   #swatch(series: number): TemplateResult {
     const shape = this.block.style === 'line' ? marker(series, 6, 9, 4.5) : marker(1, 6, 9, 5.5);
-    return html`<svg class="swatch series-${series}" aria-hidden="true"><path d=${shape}></path></svg>`;
+    return html`<svg class="swatch series-${series}" aria-hidden="true">
+      <path d=${shape}></path>
+    </svg>`;
   }
 
-  #tip(index: number, band: Box): TemplateResult {
+  #tip(index: number, band: Area): TemplateResult {
     const { labels: names, series, unit } = this.block;
+    const [side, offset] =
+      band.x + band.width / 2 < this.width / 2
+        ? ['left', band.x + band.width]
+        : ['right', this.width - band.x];
     const place = this.#plot.sideways
-      ? { right: '0', top: `${band.y + band.height}px` }
-      : band.x + band.width / 2 < this.width / 2
-        ? { top: '0', left: `min(${band.x + band.width + 4}px, 100% - 170px)` }
-        : { top: '0', right: `min(${this.width - band.x + 4}px, 100% - 170px)` };
+      ? `right: 0; top: ${band.y + band.height}px`
+      : `top: 0; ${side}: min(${offset + 4}px, 100% - 170px)`;
     // A strict CSP refuses the style attribute, but not the property.
-    return html`<div class="tip" .style=${Object.entries(place).map((rule) => rule.join(':')).join(';')}>
-      <b><bdi>${names[index]}</bdi></b>${unit && html` <bdi class="muted">(${unit})</bdi>`}
+    return html`<div class="tip" .style=${place}>
+      <b><bdi>${names[index]}</bdi></b
+      >${unit && html` <bdi class="muted">(${unit})</bdi>`}
       ${series.map(
         ({ label }, s) =>
           html`<div class="reading">
-            ${this.#swatch(s)}<bdi class="muted">${label}</bdi> <b dir="ltr">${this.#value(s, index)}</b>
+            ${this.#swatch(s)}<bdi class="muted">${label}</bdi>
+            <b dir="ltr">${this.#value(s, index)}</b>
           </div>`,
       )}
     </div>`;
@@ -203,7 +221,13 @@ export class PresentChart extends Drawing<BlockOf<'chart'>> {
     const rows = names.map((name, i) => [name, ...series.map((_, s) => this.#value(s, i))]);
     const cells = (row: string[]) => row.map((text) => ({ text }));
     return table(
-      { name: words.data, head: cells(head), rows: rows.map(cells), alignments: head.map(() => 'end'), rowHeaders: true },
+      {
+        name: words.data,
+        head: cells(head),
+        rows: rows.map(cells),
+        alignments: head.map(() => 'end'),
+        rowHeaders: true,
+      },
       this.locale,
     );
   }
@@ -211,7 +235,9 @@ export class PresentChart extends Drawing<BlockOf<'chart'>> {
   #point(event: PointerEvent): void {
     const { left, top } = (event.currentTarget as Element).getBoundingClientRect();
     const [x, y] = [event.clientX - left, event.clientY - top];
-    const index = this.#plot.bands.findIndex((band) => x >= band.x && x < band.x + band.width && y >= band.y && y < band.y + band.height);
+    const index = this.#plot.bands.findIndex(
+      (band) => x >= band.x && x < band.x + band.width && y >= band.y && y < band.y + band.height,
+    );
     this.active = index < 0 ? undefined : index;
   }
 
@@ -219,7 +245,14 @@ export class PresentChart extends Drawing<BlockOf<'chart'>> {
     const last = this.#plot.bands.length - 1;
     const next = Math.min(last, (this.active ?? -1) + 1);
     const previous = Math.max(0, (this.active ?? 0) - 1);
-    const moves = { ArrowRight: next, ArrowDown: next, ArrowLeft: previous, ArrowUp: previous, Home: 0, End: last };
+    const moves = {
+      ArrowRight: next,
+      ArrowDown: next,
+      ArrowLeft: previous,
+      ArrowUp: previous,
+      Home: 0,
+      End: last,
+    };
     if (event.key === 'Escape') this.active = undefined;
     if (!(event.key in moves) || event.altKey || event.metaKey) return;
     event.preventDefault();

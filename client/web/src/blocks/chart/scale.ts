@@ -11,9 +11,17 @@ export interface Scale {
 
 const formats = new Map<string, Intl.NumberFormat>();
 
-function format(value: number, locale: Locale, notation: 'standard' | 'compact', digits: number): string {
+function format(
+  value: number,
+  locale: Locale,
+  notation: 'standard' | 'compact',
+  digits: number,
+): string {
   const tiny = value !== 0 && Math.abs(value) < 1e-6;
-  const options = { notation: tiny ? 'scientific' : notation, maximumSignificantDigits: digits } as const;
+  const options = {
+    notation: tiny ? 'scientific' : notation,
+    maximumSignificantDigits: digits,
+  } as const;
   const key = `${locale} ${options.notation} ${digits}`;
   const numbers = formats.get(key) ?? new Intl.NumberFormat(locale, options);
   formats.set(key, numbers);
@@ -47,13 +55,21 @@ function domainOf({ style, series }: BlockOf<'chart'>): [number, number] {
 }
 
 /** With `rounded`, the axis begins and ends on a tick. Without, the data fills it. */
-export function scaleOf(chart: BlockOf<'chart'>, tickCount: number, rounded: boolean, locale: Locale): Scale {
+export function scaleOf(
+  chart: BlockOf<'chart'>,
+  tickCount: number,
+  rounded: boolean,
+  locale: Locale,
+): Scale {
   const [low, high] = rounded ? nice(...domainOf(chart), tickCount) : domainOf(chart);
   const whole = chart.series.every(({ values }) => values.every(Number.isInteger));
   const values = ticks(low, high, tickCount).filter((value) => !whole || Number.isInteger(value));
   const large = Math.max(-low, high) >= 1e4 && high - low >= Math.max(-low, high) / 100;
   return {
-    ticks: values.map((value) => ({ value, text: format(value, locale, large ? 'compact' : 'standard', 15) })),
+    ticks: values.map((value) => ({
+      value,
+      text: format(value, locale, large ? 'compact' : 'standard', 15),
+    })),
     at: (value) => (value - low) / (high - low),
   };
 }

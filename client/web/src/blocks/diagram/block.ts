@@ -12,7 +12,12 @@ export const diagram: BlockType<BlockOf<'diagram'>> = {
     return ids.size === nodes.length && edges.every(({ from, to }) => ids.has(from) && ids.has(to));
   },
   load: () => import('./diagram.js'),
-  draw: (block, { draft }) => html`<present-diagram .block=${block} .draft=${draft}></present-diagram>`,
+  draw: (block, { draft }) =>
+    html`<present-diagram .block=${block} .draft=${draft}></present-diagram>`,
   toMarkdown: (block) =>
-    md.list(relations(block).map(({ from, to, label }) => md.join(': ', [md.join(' → ', [md.text(from), md.text(to)]), md.text(label)]))),
+    md.list(
+      relations(block).map(({ from, to, label }) =>
+        md.join(': ', [md.join(' → ', [md.text(from), md.text(to)]), md.text(label)]),
+      ),
+    ),
 };

@@ -10,8 +10,20 @@ import { relations } from './relations.js';
 type Diagram = BlockOf<'diagram'>;
 
 const labels = defineLabels({
-  en: { diagram: 'Diagram', asText: 'Diagram as text', to: 'to', zoomIn: 'Zoom in', fit: 'Fit to width' },
-  zh: { diagram: '关系图', asText: '关系图的文字说明', to: '指向', zoomIn: '放大', fit: '适应宽度' },
+  en: {
+    diagram: 'Diagram',
+    asText: 'Diagram as text',
+    to: 'to',
+    zoomIn: 'Zoom in',
+    fit: 'Fit to width',
+  },
+  zh: {
+    diagram: '关系图',
+    asText: '关系图的文字说明',
+    to: '指向',
+    zoomIn: '放大',
+    fit: '适应宽度',
+  },
 });
 
 const padding = 14;
@@ -77,7 +89,8 @@ interface Setting {
 /** Repeated edges become one, which carries all their labels. */
 function set({ nodes, edges }: Diagram, measure: number, type: Typesetter): Setting {
   // Long text is set wider, or its box would be a tower.
-  const wrap = (text: string, width: number) => type.wrap(text, Math.max(width, Math.sqrt(type.width(text) * 36)));
+  const wrap = (text: string, width: number) =>
+    type.wrap(text, Math.max(width, Math.sqrt(type.width(text) * 36)));
   const indexOf = (id: string) => nodes.findIndex((node) => node.id === id);
   const merged = new Map<string, { from: number; to: number; texts: Set<string> }>();
   for (const edge of edges) {
@@ -101,7 +114,10 @@ function set({ nodes, edges }: Diagram, measure: number, type: Typesetter): Sett
 function arrange(diagram: Diagram, width: number, type: Typesetter): Setting & { layout: Layout } {
   const attempt = (direction: 'across' | 'down', measure: number) => {
     const setting = set(diagram, measure, type);
-    const sizes = setting.names.map((name) => ({ width: Math.max(56, name.width + 24), height: name.height + 20 }));
+    const sizes = setting.names.map((name) => ({
+      width: Math.max(56, name.width + 24),
+      height: name.height + 20,
+    }));
     return { ...setting, layout: layOut(direction, sizes, setting.edges, width) };
   };
   // Each attempt takes milliseconds, and a crowded graph fits in none.
@@ -111,7 +127,9 @@ function arrange(diagram: Diagram, width: number, type: Typesetter): Setting & {
   const down = attempt('down', 170);
   if (down.layout.width <= width) return down;
   const narrow = attempt('down', 90);
-  return narrow.layout.width * easyScale > width && across.layout.width < narrow.layout.width ? across : narrow;
+  return narrow.layout.width * easyScale > width && across.layout.width < narrow.layout.width
+    ? across
+    : narrow;
 }
 
 function drawBox(kind: string, { x, y, width, height }: Box, text: Label): unknown {
@@ -127,12 +145,13 @@ function drawRoute(route: Position[]): unknown {
   const before = route[route.length - 4];
   const angle = (Math.atan2(tip.y - before.y, tip.x - before.x) * 180) / Math.PI;
   return svg`<path class="edge" d="M${start}C${curves.join(' ')}"></path>
-    <path class="arrow" d="M0 0l-7 -3.6v7.2z" transform="translate(${tip.x} ${tip.y}) rotate(${angle})"></path>`;
+    <path class="arrow" d="M0 0l-7 -3.6v7.2z"
+      transform="translate(${tip.x} ${tip.y}) rotate(${angle})"></path>`;
 }
 
 /** `<present-diagram>`: nodes and edges, laid out for the width, and the same in words. */
 export class PresentDiagram extends Drawing<Diagram> {
-  static override properties = { ...Drawing.properties, zoomed: { state: true } };
+  static override properties = { zoomed: { state: true } };
   static override styles = [theme, drawingStyles, styles];
 
   /** The reader's choice between full size and the whole drawing, once made. */
@@ -145,7 +164,9 @@ export class PresentDiagram extends Drawing<Diagram> {
     this.#layout = layout;
     this.#shapes = [
       layout.edges.map(({ route }) => drawRoute(route)),
-      layout.edges.map(({ label }, e) => label && drawBox('caption', label, edges[e].caption as Label)),
+      layout.edges.map(
+        ({ label }, e) => label && drawBox('caption', label, edges[e].caption as Label),
+      ),
       layout.nodes.map((box, i) => drawBox('node', box, names[i])),
     ];
   }
@@ -163,9 +184,17 @@ export class PresentDiagram extends Drawing<Diagram> {
     const fitting = Math.min(maxScale, (this.width - 2 * padding) / width);
     const zoomed = fitting < easyScale && (this.zoomed ?? fitting < minScale);
     const scale = zoomed ? 1 : fitting;
-    const arrow = html` <span class="towards" aria-hidden="true">→</span><span class="hidden-label">${words.to}</span> `;
+    const arrow = html`
+      <span class="towards" aria-hidden="true">→</span><span class="hidden-label">${words.to}</span>
+    `;
     return html`<div class="frame">
-        <div class="scroller" dir="ltr" tabindex="0" role="group" aria-label=${this.block.title || words.diagram}>
+        <div
+          class="scroller"
+          dir="ltr"
+          tabindex="0"
+          role="group"
+          aria-label=${this.block.title || words.diagram}
+        >
           <svg
             class="drawing"
             width=${Math.floor(width * scale)}
@@ -177,17 +206,26 @@ export class PresentDiagram extends Drawing<Diagram> {
           </svg>
         </div>
       </div>
-      ${fitting < easyScale
-        ? html`<button class="icon-button zoom" type="button" @click=${() => (this.zoomed = !zoomed)}>
-            ${zoomed ? words.fit : words.zoomIn}
-          </button>`
-        : nothing}
+      ${
+        fitting < easyScale
+          ? html`<button
+              class="icon-button zoom"
+              type="button"
+              @click=${() => (this.zoomed = !zoomed)}
+            >
+              ${zoomed ? words.fit : words.zoomIn}
+            </button>`
+          : nothing
+      }
       <details>
         <summary>${words.asText}</summary>
         <ul>
           ${relations(this.block).map(
             ({ from, to, label }) =>
-              html`<li><bdi>${from}</bdi>${to && html`${arrow}<bdi>${to}</bdi>`}${label && html`<span class="muted">: <bdi>${label}</bdi></span>`}</li>`,
+              html`<li>
+                <bdi>${from}</bdi
+                >${to && html`${arrow}<bdi>${to}</bdi>`}${label && html`<span class="muted">: <bdi>${label}</bdi></span>`}
+              </li>`,
           )}
         </ul>
       </details>`;

@@ -52,18 +52,22 @@ export class PresentMapFrame extends PresentElement {
 
   override render(): TemplateResult {
     const words = labels(this.locale);
-    const message = { loading: words.loading(this.provider), loaded: '', timedOut: words.timedOut }[this.status];
+    const message = { loading: words.loading(this.provider), loaded: '', timedOut: words.timedOut }[
+      this.status
+    ];
     return html`<div class="status muted" role="status">${message}</div>
-      ${this.status === 'timedOut'
-        ? nothing
-        : html`<iframe
-            sandbox="allow-scripts allow-same-origin"
-            referrerpolicy="no-referrer"
-            tabindex="0"
-            title=${words.frame(this.provider, this.place)}
-            src=${this.url}
-            @load=${this.#loaded}
-          ></iframe>`}`;
+      ${
+        this.status === 'timedOut'
+          ? nothing
+          : html`<iframe
+              sandbox="allow-scripts allow-same-origin"
+              referrerpolicy="no-referrer"
+              tabindex="0"
+              title=${words.frame(this.provider, this.place)}
+              src=${this.url}
+              @load=${this.#loaded}
+            ></iframe>`
+      }`;
   }
 
   #loaded(): void {

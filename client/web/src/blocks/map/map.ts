@@ -81,7 +81,7 @@ const styles = css`
     background: var(--_accent);
     color: var(--_background);
   }
-  .detail {
+  .detail bdi {
     white-space: pre-line;
   }
   .where {
@@ -128,11 +128,16 @@ export class PresentMap extends PresentElement {
     return html`<div class="map">
       <div class="view">
         ${choosing ? this.#chooser() : nothing}
-        <div class="bar" role="status" ?hidden=${!wanted || url}>${wanted && !url ? words.unsupported : nothing}</div>
+        <div class="bar" role="status" ?hidden=${!wanted || url}>
+          ${wanted && !url ? words.unsupported : nothing}
+        </div>
         <div class="stage">
           ${url ? this.#frame(url) : html`<present-map-sketch .block=${this.block} .draft=${this.draft}></present-map-sketch>`}
         </div>
-        <div class="bar">${this.#credit(Boolean(url))} ${url || (embed && !wanted) ? this.#actions(wanted) : nothing}</div>
+        <div class="bar">
+          ${this.#credit(Boolean(url))}
+          ${url || (embed && !wanted) ? this.#actions(wanted) : nothing}
+        </div>
       </div>
       <ol aria-label=${words.places}>
         ${points.map((point, i) => this.#place(point, i, choosing && i === this.chosen))}
@@ -145,7 +150,8 @@ export class PresentMap extends PresentElement {
   }
 
   #chooser(): TemplateResult {
-    const choose = (event: Event) => (this.chosen = (event.target as HTMLSelectElement).selectedIndex);
+    const choose = (event: Event) =>
+      (this.chosen = (event.target as HTMLSelectElement).selectedIndex);
     return html`<div class="bar chooser">
       <label class="muted" for="location">${labels(this.locale).location}</label>
       <select class="button" id="location" @change=${choose}>
@@ -159,7 +165,11 @@ export class PresentMap extends PresentElement {
     const place = (embed?.url && title) || points[this.chosen].label;
     return keyed(
       `${this.attempt} ${url}`,
-      html`<present-map-frame .url=${url} .provider=${this.#provider} .place=${place}></present-map-frame>`,
+      html`<present-map-frame
+        .url=${url}
+        .provider=${this.#provider}
+        .place=${place}
+      ></present-map-frame>`,
     );
   }
 
@@ -168,7 +178,10 @@ export class PresentMap extends PresentElement {
     const words = labels(this.locale);
     if (!live) {
       return html`<div class="credit">
-        <bdi><strong>${words.sketch}</strong> <span class="muted">· ${words.notForNavigation}</span></bdi>
+        <bdi
+          ><strong>${words.sketch}</strong>
+          <span class="muted">· ${words.notForNavigation}</span></bdi
+        >
       </div>`;
     }
     return html`<div class="credit">

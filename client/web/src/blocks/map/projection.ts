@@ -16,7 +16,9 @@ export interface Projection {
 /** Longitudes on the shortest arc that holds them all, which may run past 180°. */
 function unwrap(longitudes: number[]): number[] {
   const sorted = [...longitudes].sort((a, b) => a - b);
-  const gaps = sorted.map((longitude, i) => longitude - (i > 0 ? sorted[i - 1] : sorted[sorted.length - 1] - 360));
+  const gaps = sorted.map(
+    (longitude, i) => longitude - (i > 0 ? sorted[i - 1] : sorted[sorted.length - 1] - 360),
+  );
   const west = sorted[gaps.indexOf(Math.max(...gaps))];
   return longitudes.map((longitude) => (longitude < west ? longitude + 360 : longitude));
 }
@@ -48,13 +50,17 @@ export function project(points: Point[], width: number, height: number): Project
   const up = (height / 2 - 34) / scale;
   return {
     positions: points.map(({ latitude }, i) => ({ x: x(longitudes[i]), y: y(latitude) })),
-    parallels: ticks(Math.max(-90, north.middle - up), Math.min(90, north.middle + up), 3).map((latitude) => ({
-      y: y(latitude),
-      text: bearing(latitude, 'N', 'S'),
-    })),
-    meridians: ticks(east.middle - across, east.middle + across, Math.max(1, width / 160)).map((longitude) => ({
-      x: x(longitude),
-      text: bearing(longitude - 360 * Math.round(longitude / 360), 'E', 'W'),
-    })),
+    parallels: ticks(Math.max(-90, north.middle - up), Math.min(90, north.middle + up), 3).map(
+      (latitude) => ({
+        y: y(latitude),
+        text: bearing(latitude, 'N', 'S'),
+      }),
+    ),
+    meridians: ticks(east.middle - across, east.middle + across, Math.max(1, width / 160)).map(
+      (longitude) => ({
+        x: x(longitude),
+        text: bearing(longitude - 360 * Math.round(longitude / 360), 'E', 'W'),
+      }),
+    ),
   };
 }

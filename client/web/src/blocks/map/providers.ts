@@ -5,7 +5,11 @@ export const maxLatitude = 85.05113;
 
 /** Degrees without an exponent, which providers do not read. */
 export function degrees(value: number): string {
-  return value.toLocaleString('en', { useGrouping: false, maximumFractionDigits: 10, signDisplay: 'negative' });
+  return value.toLocaleString('en', {
+    useGrouping: false,
+    maximumFractionDigits: 10,
+    signDisplay: 'negative',
+  });
 }
 
 const pair = ({ latitude, longitude }: Point) => `${degrees(latitude)},${degrees(longitude)}`;
@@ -16,8 +20,13 @@ export function openStreetMapEmbed(point: Point): string | undefined {
   if (Math.abs(latitude) > maxLatitude) return undefined;
   // The box runs on past ±180°, where clamping or wrapping it would move the centre.
   const across = 0.015;
-  const up = Math.min(0.6 * across * Math.cos((latitude * Math.PI) / 180), maxLatitude - Math.abs(latitude));
-  const box = [longitude - across, latitude - up, longitude + across, latitude + up].map(degrees).join(',');
+  const up = Math.min(
+    0.6 * across * Math.cos((latitude * Math.PI) / 180),
+    maxLatitude - Math.abs(latitude),
+  );
+  const box = [longitude - across, latitude - up, longitude + across, latitude + up]
+    .map(degrees)
+    .join(',');
   return `https://www.openstreetmap.org/export/embed.html?bbox=${box}&layer=mapnik&marker=${pair(point)}`;
 }
 

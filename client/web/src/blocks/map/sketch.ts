@@ -61,7 +61,8 @@ class Sheet {
         Math.abs(box.x - this.width / 2) * 2 + box.width <= this.width &&
         Math.abs(box.y - this.height / 2) * 2 + box.height <= this.height;
       const meets = (other: Box) =>
-        Math.abs(box.x - other.x) * 2 < box.width + other.width && Math.abs(box.y - other.y) * 2 < box.height + other.height;
+        Math.abs(box.x - other.x) * 2 < box.width + other.width &&
+        Math.abs(box.y - other.y) * 2 < box.height + other.height;
       if (!inside || this.#taken.some(meets)) continue;
       this.#taken.push(box);
       return box;
@@ -75,13 +76,23 @@ function* around({ x, y }: Position): Iterable<Box> {
   for (let step = 0; step < 1000; step++) {
     const distance = 6 * Math.sqrt(step);
     const angle = step * 2.4;
-    yield { x: x + distance * Math.cos(angle), y: y + distance * Math.sin(angle), width: 2 * radius, height: 2 * radius };
+    yield {
+      x: x + distance * Math.cos(angle),
+      y: y + distance * Math.sin(angle),
+      width: 2 * radius,
+      height: 2 * radius,
+    };
   }
 }
 
 function beside({ x, y }: Position, { width, height }: Label): Box[] {
   const [dx, dy] = [radius + 5 + width / 2, radius + 2 + height / 2];
-  return [[dx, 0], [-dx, 0], [0, -dy], [0, dy]].map(([right, down]) => ({ x: x + right, y: y + down, width: width + 6, height }));
+  return [
+    [dx, 0],
+    [-dx, 0],
+    [0, -dy],
+    [0, dy],
+  ].map(([right, down]) => ({ x: x + right, y: y + down, width: width + 6, height }));
 }
 
 /** `<present-map-sketch>`: numbered pins on a grid of coordinates. It fetches nothing. */
@@ -118,7 +129,14 @@ export class PresentMapSketch extends Drawing<BlockOf<'map'>> {
   }
 
   protected override draw(): TemplateResult {
-    return html`<svg class="drawing" viewBox=${this.#viewBox} role="img" aria-label=${labels(this.locale).sketch}>${this.#content}</svg>`;
+    return html`<svg
+      class="drawing"
+      viewBox=${this.#viewBox}
+      role="img"
+      aria-label=${labels(this.locale).sketch}
+    >
+      ${this.#content}
+    </svg>`;
   }
 }
 
@@ -128,9 +146,13 @@ function drawGrid({ parallels, meridians }: Projection, sheet: Sheet, type: Type
     const room = sheet.take([{ x: left + width / 2, y, width, height: 14 }]);
     return room && svg`<text class="degrees" x=${left} y=${y}>${text}</text>`;
   };
+  const rule = (path: string) => svg`<path class="grid" d=${path}></path>`;
   return [
-    meridians.map(({ x, text }) => svg`<path class="grid" d="M${x} 0V${sheet.height}"></path>${caption(text, x + 5, sheet.height - 11)}`),
-    parallels.map(({ y, text }) => svg`<path class="grid" d="M0 ${y}H${sheet.width}"></path>${caption(text, 8, y - 9)}`),
+    meridians.map(({ x, text }) => [
+      rule(`M${x} 0V${sheet.height}`),
+      caption(text, x + 5, sheet.height - 11),
+    ]),
+    parallels.map(({ y, text }) => [rule(`M0 ${y}H${sheet.width}`), caption(text, 8, y - 9)]),
   ];
 }
 
