@@ -78,13 +78,44 @@ std::string CheckAddress(const std::string& address) {
   return good ? "" : "must be HOST:PORT, such as 127.0.0.1:7450";
 }
 
+void AddHttp(CLI::App& app, HttpFlags& http) {
+  Add(app, "http-listen", http.listen, "HOST:PORT", "The port for Connect, the viewer and probes")
+      ->capture_default_str()
+      ->check(CheckAddress);
+  Add(app, "public-url", http.public_url, "URL", "Where browsers reach the HTTP port");
+  Add(app, "allow-host", http.allowed_hosts, "HOST", "A further name of the HTTP port")
+      ->delimiter(',');
+  Add(app, "allow-origin", http.allowed_origins, "ORIGIN", "A site whose pages may call the API")
+      ->delimiter(',');
+  Add(app, "image-hosts", http.image_hosts, "HOST",
+      "The viewer waits for a click before it loads an image from any other host")
+      ->delimiter(',');
+  AddDuration(app, "http-timeout", http.timeout,
+              "How long a client may take over headers, a MiB of body or a reply; 30s by default");
+}
+
+void AddTls(CLI::App& app, Flags& flags) {
+  CLI::Option* certificate = Add(app, "tls-cert", flags.tls.certificate, "FILE",
+                                 "Turns on TLS for both ports: the certificate and its chain");
+  certificate->needs(
+      Add(app, "tls-key", flags.tls.key, "FILE", "Its private key")->needs(certificate));
+  Add(app, "tls-client-ca", flags.tls.client_ca, "FILE",
+      "Requires client certificates from these authorities")
+      ->needs(certificate);
+  app.add_flag("--behind-tls-proxy", flags.behind_tls_proxy,
+               "Allows listening beyond loopback without TLS")
+      ->envname(VariableOf("behind-tls-proxy"));
+}
+
 }  // namespace
 
 std::variant<Flags, int> ParseFlags(int argc, char** argv) {
   Flags flags;
   std::string data_dir = local::DefaultDataDir();
-  std::string built_in = std::filesystem::canonical("/proc/self/exe").parent_path().parent_path() /
-                         "lib/presentd/plugins";
+  const std::filesystem::path prefix =
+      std::filesystem::canonical("/proc/self/exe").parent_path().parent_path();
+  std::string built_in = prefix / "lib/presentd/plugins";
+  flags.http.viewer_dir = prefix / "share/presentd/viewer";
   std::vector<std::string> plugin_dirs;
 
   CLI::App app("Validates, stores and replays the rich answers of LLM agents.", "presentd");
@@ -105,9 +136,8 @@ std::variant<Flags, int> ParseFlags(int argc, char** argv) {
   Add(app, "listen", flags.listen, "HOST:PORT", "The gRPC port; 0 picks a free one")
       ->capture_default_str()
       ->check(CheckAddress);
-  Add(app, "http-listen", flags.http_listen, "HOST:PORT",
-      "An HTTP port for GET /healthz; off by default")
-      ->check(CheckAddress);
+  AddHttp(app, flags.http);
+  AddTls(app, flags);
   Add(app, "plugin-dir", plugin_dirs, "DIR", "A folder of further plugins")->delimiter(':');
   Add(app, "built-in-plugin-dir", built_in, "DIR", "The folder of the ten built-in types");
   Add(app, "disable-type", flags.disabled_types, "TYPE", "Turns a block type off")->delimiter(',');

@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include "daemon/server/tls.h"
 #include "daemon/store/records.h"
 
 namespace present::server {
@@ -20,11 +21,24 @@ struct LimitFlags {
   std::int64_t owner_storage = 0;
 };
 
+struct HttpFlags {
+  std::string listen = "127.0.0.1:7451";
+  // These four are as the operator wrote them.
+  std::string public_url;
+  std::vector<std::string> allowed_hosts;
+  std::vector<std::string> allowed_origins;
+  std::vector<std::string> image_hosts;
+  store::Micros timeout = 30 * store::kSecond;
+  std::filesystem::path viewer_dir;
+};
+
 struct Flags {
   std::filesystem::path data_dir;
   std::string listen = "127.0.0.1:7450";
-  // Empty for no HTTP port.
-  std::string http_listen;
+  HttpFlags http;
+  // Empty for no TLS.
+  TlsFiles tls;
+  bool behind_tls_proxy = false;
   // The built-in types' folder, and then the operator's.
   std::vector<std::filesystem::path> plugin_dirs;
   std::vector<std::string> disabled_types;

@@ -32,6 +32,21 @@ void RouteLibraryLogs() {
 #endif
 }
 
+std::shared_ptr<grpc::ServerCredentials> Credentials(const Tls* tls) {
+  if (tls == nullptr) return grpc::InsecureServerCredentials();
+  constexpr unsigned kPollSeconds = 1;
+  const TlsFiles files = tls->CheckedFiles();
+  grpc::experimental::TlsServerCredentialsOptions options(
+      std::make_shared<grpc::experimental::FileWatcherCertificateProvider>(
+          files.key, files.certificate, files.client_ca, kPollSeconds));
+  options.watch_identity_key_cert_pairs();
+  if (!files.client_ca.empty()) {
+    options.watch_root_certs();
+    options.set_cert_request_type(GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY);
+  }
+  return grpc::experimental::TlsServerCredentials(options);
+}
+
 class Server final : public GrpcServer, private CallHost {
  public:
   Server(Options options, const std::vector<Method>& methods, Gate& gate)
@@ -41,7 +56,7 @@ class Server final : public GrpcServer, private CallHost {
       routes_.push_back({method, service, service.Add(method)});
     }
     grpc::ServerBuilder builder;
-    builder.AddListeningPort(options_.listen, grpc::InsecureServerCredentials(), &port_);
+    builder.AddListeningPort(options_.listen, Credentials(options_.tls), &port_);
     builder.AddListeningPort(options_.socket, grpc::InsecureServerCredentials());
     // Or a second daemon would share the port, silently.
     builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);

@@ -7,6 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "daemon/server/gate.h"
+#include "daemon/server/tls.h"
 
 namespace present::server {
 
@@ -17,6 +18,8 @@ class GrpcServer {
     std::string socket;
     // HOST:PORT.
     std::string listen;
+    // For that port. Null for none.
+    const Tls* tls = nullptr;
   };
 
   static absl::StatusOr<std::unique_ptr<GrpcServer>> Start(Options options,

@@ -1,17 +1,20 @@
 // Wires the daemon together. Ports open last and close first.
 #include <fmt/core.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <csignal>
 
 #include "absl/strings/str_replace.h"
 #include "absl/time/clock.h"
+#include "daemon/local/address.h"
 #include "daemon/local/data_dir.h"
 #include "daemon/run/sweep.h"
 #include "daemon/server/data_dir.h"
 #include "daemon/server/flags.h"
 #include "daemon/server/grpc_server.h"
 #include "daemon/server/http_server.h"
+#include "daemon/server/http_site.h"
 #include "daemon/server/limits.h"
 #include "daemon/server/log.h"
 #include "daemon/server/methods.h"
@@ -74,6 +77,37 @@ void StartTending(Gate& gate, const GateParts& parts, std::vector<std::jthread>&
   every(kSweepPause, "cannot measure what owners store", [parts] { return parts.quota.Measure(); });
 }
 
+// Null for ports that need no TLS.
+absl::StatusOr<std::unique_ptr<Tls>> LoadTls(const Flags& flags) {
+  if (!flags.tls.certificate.empty()) return Tls::Load(flags.tls);
+  for (const auto& [flag, address] :
+       {std::pair("--listen", flags.listen), {"--http-listen", flags.http.listen}}) {
+    if (flags.behind_tls_proxy || local::IsLoopback(local::HostOf(address))) continue;
+    return absl::FailedPreconditionError(
+        fmt::format("{} {} is beyond loopback, where tokens would travel in the clear: give "
+                    "--tls-cert and --tls-key, or --behind-tls-proxy if a proxy provides TLS",
+                    flag, address));
+  }
+  return nullptr;
+}
+
+std::jthread StartRenewing(Tls& tls) {
+  return Every(kSecond, [&, chore = Chore("keeping the last good certificate")](auto) mutable {
+    const absl::StatusOr<bool> renewed = tls.Reload();
+    chore.Report(renewed.status());
+    if (renewed.value_or(false)) Log(Level::kInfo, "loaded a new certificate");
+  });
+}
+
+// Each HTTP watcher needs a descriptor, and the stores must not run out of them.
+std::size_t MakeRoomForConnections(const LimitFlags& limits) {
+  rlimit files{};
+  getrlimit(RLIMIT_NOFILE, &files);
+  files.rlim_cur = files.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &files);
+  return std::min<std::size_t>(files.rlim_cur / 2, limits.max_streams + 10'000);
+}
+
 std::string WithPort(const std::string& listen, int port) {
   return fmt::format("{}:{}", listen.substr(0, listen.rfind(':')), port);
 }
@@ -85,13 +119,15 @@ std::string ShellWord(const std::string& text) {
   return plain ? text : "'" + absl::StrReplaceAll(text, {{"'", R"('\'')"}}) + "'";
 }
 
-void Announce(const Flags& flags, int port) {
+void Announce(const Flags& flags, int port, int http_port, const std::string& viewer_url) {
   const std::filesystem::path dir = std::filesystem::absolute(flags.data_dir).lexically_normal();
   std::string command =
       ShellWord(std::filesystem::canonical("/proc/self/exe").replace_filename("presentctl"));
   if (flags.data_dir != local::DefaultDataDir()) command += " --data-dir " + ShellWord(dir);
   Log(Level::kInfo, "listening",
       {{"address", WithPort(flags.listen, port)},
+       {"http_address", WithPort(flags.http.listen, http_port)},
+       {"viewer_url", viewer_url},
        {"socket", (dir / local::kSocketFile).string()},
        {"try", command + " demo"}});
 }
@@ -116,6 +152,8 @@ absl::Status Serve(const Flags& flags) {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
 
+  const absl::StatusOr<std::unique_ptr<Tls>> tls = LoadTls(flags);
+  if (!tls.ok()) return tls.status();
   if (absl::Status status = ClaimDataDir(flags.data_dir); !status.ok()) return status;
   const absl::StatusOr<std::string> token = AdminToken(flags.data_dir);
   if (!token.ok()) return token.status();
@@ -169,18 +207,20 @@ absl::Status Serve(const Flags& flags) {
   StartTending(*gate, gate_parts, chores);
   chores.push_back(Every(kBookmarkPause, [&](auto) { services.replay.SendBookmarks(); }));
   chores.push_back(Every(kSecond, [&](auto) { services.health.Poll(); }));
+  if (*tls) chores.push_back(StartRenewing(**tls));
 
-  absl::StatusOr<std::unique_ptr<HttpServer>> http = nullptr;
-  if (!flags.http_listen.empty()) {
-    http = HttpServer::Start(flags.http_listen, [&] { return probes.ready().ok(); });
-    if (!http.ok()) return http.status();
-    Log(Level::kInfo, "serving /healthz",
-        {{"http_address", WithPort(flags.http_listen, (*http)->port())}});
-  }
+  const auto http = HttpServer::Open({flags.http.listen, tls->get(),
+                                      std::chrono::milliseconds(flags.http.timeout / 1000),
+                                      MakeRoomForConnections(flags.limits)});
+  if (!http.ok()) return http.status();
+  const auto site = MakeHttpSite(flags.http, (*http)->port(), tls->get(), methods, *gate, probes);
+  if (!site.ok()) return site.status();
+  services.status.SetViewerUrl(site->url);
   const local::SocketAddress socket(flags.data_dir);
-  const auto server = GrpcServer::Start({socket.uri(), flags.listen}, methods, *gate);
+  const auto server = GrpcServer::Start({socket.uri(), flags.listen, tls->get()}, methods, *gate);
   if (!server.ok()) return server.status();
-  Announce(flags, (*server)->port());
+  (*http)->Serve(site->route);
+  Announce(flags, (*server)->port(), (*http)->port(), site->url);
   HandleSignals(signals, **catalog);
   Log(Level::kInfo, "stopping");
   services.health.BeginToStop();

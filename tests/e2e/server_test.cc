@@ -1,5 +1,4 @@
 // The transport: credentials, bad requests, streams and stopping.
-#include <re2/re2.h>
 
 #include "absl/strings/str_split.h"
 #include "daemon/json/document.h"
@@ -80,24 +79,6 @@ TEST(Server, HealthAnswersWithoutAToken) {
     ASSERT_TRUE(stream.Write(request) && stream.CloseWrites() && stream.Read(reply));
     EXPECT_EQ(reply.status(), status);
   }
-}
-
-TEST(Server, TheHttpPortAnswersHealthProbesAndNothingElse) {
-  Daemon daemon({.flags = {"--http-listen", "127.0.0.1:0"}});
-  std::string address;
-  ASSERT_TRUE(RE2::PartialMatch(daemon.log(), R"re("http_address":"([^"]+)")re", &address));
-  for (const auto& [path, status] : {std::pair("healthz", "200\n"), {"admin.token", "404\n"}}) {
-    EXPECT_EQ(
-        harness::Run({{"node", "-e", "fetch(process.argv[1]).then(r => console.log(r.status))",
-                       fmt::format("http://{}/{}", address, path)}})
-            .out,
-        status);
-  }
-  EXPECT_THAT(
-      [&] {
-        Daemon second({.flags = {"--http-listen", address}});
-      },
-      testing::ThrowsMessage<std::exception>(HasSubstr("cannot listen on " + address)));
 }
 
 TEST(Server, BadRequestsAreTheCallersFaultAndTheLogHoldsNoContent) {

@@ -12,8 +12,10 @@ class StartTest : public testing::Test {
   // Runs a daemon that must exit by itself.
   harness::Exit Run(std::vector<std::string> flags) {
     flags.insert(flags.begin(), harness::BuildPath("bin/presentd"));
-    return harness::Run(
-        {flags, {{"PRESENTD_DATA_DIR", dir_.path() / "data"}, {"PRESENTD_LISTEN", "127.0.0.1:0"}}});
+    return harness::Run({flags,
+                         {{"PRESENTD_DATA_DIR", dir_.path() / "data"},
+                          {"PRESENTD_LISTEN", "127.0.0.1:0"},
+                          {"PRESENTD_HTTP_LISTEN", "127.0.0.1:0"}}});
   }
 
   std::string Refusal(std::vector<std::string> flags) {

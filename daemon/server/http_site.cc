@@ -1,0 +1,213 @@
+#include "daemon/server/http_site.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "daemon/contract/url.h"
+#include "daemon/json/text.h"
+#include "daemon/json/writer.h"
+#include "daemon/local/address.h"
+#include "daemon/server/http_connect.h"
+#include "daemon/server/http_events.h"
+#include "daemon/server/http_viewer.h"
+
+namespace present::server {
+namespace {
+
+constexpr std::string_view kEventsPrefix = "/watch/";
+
+// These two take a normalised URL.
+std::string_view OriginOf(std::string_view url) {
+  return url.substr(0, url.find('/', url.find("//") + 2));
+}
+std::string_view AuthorityOf(std::string_view url) {
+  return OriginOf(url).substr(url.find("//") + 2);
+}
+
+// The operator's names for places, as browsers will send them.
+struct Places {
+  absl::Status Read(const HttpFlags& flags) {
+    for (const std::string& origin : flags.allowed_origins) {
+      const std::string url = Normal("--allow-origin", "", origin, "https://app.example.com");
+      if (!url.empty()) origins.emplace_back(OriginOf(url));
+    }
+    hosts = HostsIn("--allow-host", flags.allowed_hosts);
+    hosts.push_back(local::HostOf(flags.listen));
+    if (!flags.image_hosts.empty()) image_hosts = HostsIn("--image-hosts", flags.image_hosts);
+    public_url = Normal("--public-url", "", flags.public_url, "https://example.com/present/", true);
+    if (!public_url.empty()) {
+      if (!public_url.ends_with('/')) public_url += '/';
+      hosts.push_back(local::HostOf(AuthorityOf(public_url)));
+    }
+    return fault;
+  }
+
+  std::vector<std::string> HostsIn(std::string_view flag, const std::vector<std::string>& texts) {
+    std::vector<std::string> names;
+    for (const std::string& text : texts) {
+      const std::string url = Normal(flag, "http://", text, "example.com");
+      if (!url.empty()) names.push_back(local::HostOf(AuthorityOf(url)));
+    }
+    return names;
+  }
+
+  // Gives "" for a text that is blank or at fault.
+  std::string Normal(std::string_view flag, std::string_view scheme, std::string_view text,
+                     std::string_view example, bool may_have_path = false) {
+    if (json::IsBlank(text)) return "";
+    const absl::StatusOr<std::string> url =
+        contract::NormalizeUrl(fmt::format("{}{}", scheme, json::Trim(text)));
+    if (url.ok() && url->find_first_of("?#*;,'") == std::string::npos &&
+        (may_have_path || url->size() == OriginOf(*url).size() + 1)) {
+      return *url;
+    }
+    fault.Update(absl::InvalidArgumentError(
+        fmt::format("{} must be like {}, with no wildcard, and not {}", flag, example, text)));
+    return "";
+  }
+
+  std::vector<std::string> origins;
+  std::vector<std::string> hosts;
+  std::optional<std::vector<std::string>> image_hosts;
+  std::string public_url;
+  absl::Status fault;
+};
+
+HttpResponse Fresh(std::string_view type, std::string body) {
+  HttpResponse response{.body = std::move(body)};
+  response.With("Content-Type", type).With("Cache-Control", "no-store");
+  return response;
+}
+
+std::string ViewerConfig(const Places& places) {
+  const auto quoted = [](std::string* out, const auto& host) { json::AppendString(*out, host); };
+  const std::string hosts =
+      places.image_hosts ? "[" + absl::StrJoin(*places.image_hosts, ",", quoted) + "]" : "null";
+  return json::ObjectWriter().Raw("imageHosts", hosts).Finish();
+}
+
+HttpResponse Preflight() {
+  return HttpResponse{.status = 204}
+      .With("Access-Control-Allow-Methods", "GET, POST")
+      .With("Access-Control-Allow-Headers",
+            "authorization, cache-control, connect-protocol-version, connect-timeout-ms, "
+            "content-type, last-event-id, present-log, present-owner, traceparent, tracestate, "
+            "x-user-agent")
+      .With("Access-Control-Max-Age", "7200");
+}
+
+class Site {
+ public:
+  Site(Places places, const HttpFlags& flags, const Tls* tls, const std::vector<Method>& methods,
+       Gate& gate, Probes probes)
+      : places_(std::move(places)),
+        viewer_(flags.viewer_dir, places_.origins),
+        tls_(tls),
+        gate_(gate),
+        probes_(std::move(probes)) {
+    const auto& pool = *google::protobuf::DescriptorPool::generated_pool();
+    for (const Method& method : methods) {
+      const std::string name = absl::StrReplaceAll(method.path.substr(1), {{"/", "."}});
+      procedures_.emplace(method.path, Procedure{method, *pool.FindMethodByName(name)});
+    }
+  }
+
+  HttpRoute Route(const HttpRequest& request) {
+    const std::string_view origin = request.Header("origin");
+    const bool is_listed = std::ranges::count(places_.origins, origin) != 0;
+    const absl::Status status = Check(request, is_listed);
+    HttpRoute route = status.ok() ? Dispatch(request) : HttpRoute{ErrorResponse(status)};
+    if (is_listed) route.response.With("Access-Control-Allow-Origin", origin);
+    route.response.With("Vary", "Origin").With("X-Content-Type-Options", "nosniff");
+    return route;
+  }
+
+ private:
+  // A page elsewhere can point a name of its own at this machine, but cannot send one of ours.
+  bool IsOurs(const std::string& host, const HttpRequest& request) const {
+    return local::IsLoopback(host) || host == request.local_address ||
+           std::ranges::count(places_.hosts, host) != 0 ||
+           (tls_ != nullptr && !host.empty() && tls_->Covers(host));
+  }
+
+  bool IsOwnPage(std::string_view origin, std::string_view host) const {
+    return origin == fmt::format("https://{}", host) ||
+           (tls_ == nullptr && origin == fmt::format("http://{}", host)) ||
+           (!places_.public_url.empty() && origin == OriginOf(places_.public_url));
+  }
+
+  absl::Status Check(const HttpRequest& request, bool is_listed) const {
+    const std::string_view host = request.Header("host");
+    if (!IsOurs(local::HostOf(host), request)) {
+      return absl::PermissionDeniedError(
+          "the Host is not one of this daemon's names; --allow-host adds one");
+    }
+    const std::string_view origin = request.Header("origin");
+    if (origin.empty() || is_listed || IsOwnPage(origin, host)) return absl::OkStatus();
+    return absl::PermissionDeniedError("the Origin is not listed; --allow-origin lists one");
+  }
+
+  HttpRoute Dispatch(const HttpRequest& request) {
+    if (request.method == "OPTIONS") return {Preflight()};
+    if (const auto found = procedures_.find(request.path); found != procedures_.end()) {
+      return RouteConnect(request, found->second, gate_, arriving_);
+    }
+    if (request.path.starts_with(kEventsPrefix)) {
+      return RouteEvents(request, request.path.substr(kEventsPrefix.size()),
+                         procedures_.at("/present.v1.ReplayService/Watch"), gate_);
+    }
+    if (request.method == "GET" || request.method == "HEAD") return {Get(request)};
+    return {ErrorResponse(absl::UnimplementedError("no such method; a path is like "
+                                                   "/present.v1.SessionService/Publish"),
+                          404)};
+  }
+
+  HttpResponse Get(const HttpRequest& request) const {
+    if (request.path == "/healthz") return Fresh("text/plain", "ok\n");
+    if (request.path == "/readyz") {
+      // The cause may name a file or a database, and this path needs no token.
+      return probes_.ready().ok()
+                 ? Fresh("text/plain", "ok\n")
+                 : ErrorResponse(absl::UnavailableError("not ready; presentctl status says why"));
+    }
+    if (request.path == "/metrics") {
+      return Fresh("text/plain; version=0.0.4; charset=utf-8", probes_.metrics());
+    }
+    if (request.path == "/config.json") return Fresh("application/json", ViewerConfig(places_));
+    return viewer_.Get(request);
+  }
+
+  const Places places_;
+  const ViewerFiles viewer_;
+  const Tls* const tls_;
+  Gate& gate_;
+  const Probes probes_;
+  std::map<std::string_view, Procedure> procedures_;
+  ArrivingBytes arriving_;
+};
+
+std::string LocalUrl(const std::string& listen, int port, bool has_tls) {
+  std::string host = listen.substr(0, listen.rfind(':'));
+  if (host == "0.0.0.0" || host == "[::]") host = "localhost";
+  return fmt::format("{}://{}:{}/", has_tls ? "https" : "http", host, port);
+}
+
+}  // namespace
+
+absl::StatusOr<HttpSite> MakeHttpSite(const HttpFlags& flags, int port, const Tls* tls,
+                                      const std::vector<Method>& methods, Gate& gate,
+                                      Probes probes) {
+  Places places;
+  if (absl::Status status = places.Read(flags); !status.ok()) return status;
+  std::string url =
+      places.public_url.empty() ? LocalUrl(flags.listen, port, tls != nullptr) : places.public_url;
+  auto site =
+      std::make_shared<Site>(std::move(places), flags, tls, methods, gate, std::move(probes));
+  return HttpSite{[site](const HttpRequest& request) { return site->Route(request); },
+                  std::move(url)};
+}
+
+}  // namespace present::server
