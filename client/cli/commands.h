@@ -38,6 +38,21 @@ struct PublishArguments {
   std::string call_id;
 };
 
+struct PreviewArguments {
+  std::string file = "-";
+  std::string declarations;
+  std::string stage = "answer";
+  std::string tool;
+  bool text = false;
+  std::string turn;
+  std::string call_id;
+  bool publish = false;
+};
+
+struct DemoArguments {
+  std::optional<double> seconds;
+};
+
 struct ToolArguments {
   std::string provider;
   std::vector<std::string> types;
@@ -111,8 +126,10 @@ std::vector<std::string> ProviderNames();
 
 absl::Status Validate(Context& context, const std::string& file);
 absl::Status Publish(Context& context, const PublishArguments& arguments);
-absl::Status Demo(Context& context);
 absl::Status Tool(Context& context, const ToolArguments& arguments);
+
+absl::Status Preview(Context& context, const PreviewArguments& arguments);
+absl::Status Demo(Context& context, const DemoArguments& arguments);
 
 absl::Status Replay(Context& context, const ReplayArguments& arguments);
 absl::Status Watch(Context& context, const ReplayArguments& arguments);

@@ -1,23 +1,19 @@
-// validate, publish, demo and tool.
+// validate, publish and tool.
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
 
-#include "client/cli/context.h"
 #include "client/cli/files.h"
 #include "client/cli/own_turn.h"
+#include "client/cli/publishing.h"
 #include "daemon/json/writer.h"
 #include "present/v1/content.pb.h"
 #include "present/v1/session.pb.h"
 
 namespace present::cli {
 namespace {
-
-constexpr std::string_view kDemoJson =
-#include "demo_json.inc"
-    ;
 
 struct Provider {
   std::string_view name;
@@ -80,11 +76,13 @@ absl::StatusOr<v1::ValidateResponse> CallValidate(Context& context, const std::s
 // Publishes in a turn that it starts, and ends as completed only if the content was stored.
 absl::StatusOr<v1::PublishResponse> PublishInNewTurn(Context& context,
                                                      const v1::PublishRequest& request,
-                                                     const std::string& user_text) {
+                                                     const std::string& user_text,
+                                                     const std::function<void()>& before) {
   if (absl::Status started = StartOwnTurn(context, request.turn(), user_text); !started.ok()) {
     return started;
   }
 
+  before();
   absl::StatusOr<v1::PublishResponse> published = context.Call<v1::PublishResponse>(request);
   const bool stored = published.ok() && published->accepted();
   const absl::Status ended =
@@ -96,8 +94,10 @@ absl::StatusOr<v1::PublishResponse> PublishInNewTurn(Context& context,
   return published;
 }
 
+}  // namespace
+
 absl::Status PublishText(Context& context, const std::string& text, const std::string& turn,
-                         const PublishArguments& arguments) {
+                         const PublishArguments& arguments, const std::function<void()>& before) {
   const bool own_turn = arguments.turn.empty();
   if (own_turn) {
     // Entries never change, so a turn is started only for content that will be accepted.
@@ -109,7 +109,7 @@ absl::Status PublishText(Context& context, const std::string& text, const std::s
   request.set_turn(turn);
   request.set_call_id(arguments.call_id.empty() ? client::NewId() : arguments.call_id);
   request.set_arguments_json(text);
-  const auto published = own_turn ? PublishInNewTurn(context, request, arguments.user_text)
+  const auto published = own_turn ? PublishInNewTurn(context, request, arguments.user_text, before)
                                   : context.Call<v1::PublishResponse>(request);
   if (!published.ok()) return published.status();
   absl::Status status = Report(context, *published, turn);
@@ -121,8 +121,6 @@ absl::Status PublishText(Context& context, const std::string& text, const std::s
   }
   return status;
 }
-
-}  // namespace
 
 absl::Status Validate(Context& context, const std::string& file) {
   const absl::StatusOr<std::string> text = ReadText(file);
@@ -140,15 +138,6 @@ absl::Status Publish(Context& context, const PublishArguments& arguments) {
   return PublishText(context, *text,
                      arguments.turn.empty() ? NewTurnName(arguments.session) : arguments.turn,
                      arguments);
-}
-
-absl::Status Demo(Context& context) {
-  const std::string turn = NewTurnName("demo");
-  absl::Status status = PublishText(context, std::string(kDemoJson), turn,
-                                    {.user_text = "Where should we open our second warehouse?"});
-  if (!status.ok() || context.json()) return status;
-  context.out().Blank();
-  return Replay(context, {.name = turn});
 }
 
 std::vector<std::string> ProviderNames() {

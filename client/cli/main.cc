@@ -33,6 +33,7 @@ class CommandLine {
         ->type_name("FILE");
     AddConnectionOptions();
     app_.add_flag("--json", global_.json, "Print JSON, one value a line");
+    AddPreviewCommands();
     AddContentCommands();
     AddReplayCommands();
     AddAnalyticsCommands();
@@ -114,9 +115,37 @@ class CommandLine {
             CLI::AsNumberWithUnit(units, CLI::AsNumberWithUnit::UNIT_REQUIRED).description(""));
   }
 
+  void AddPreviewCommands() {
+    Add(app_, "demo", "Stream, publish and draw a sample answer with all ten block types", Demo,
+        demo_)
+        .add_option("--seconds", demo_.seconds,
+                    "How long the writing takes; by default 3 on a terminal, else 0")
+        ->check(CLI::Range(0.0, 50.0));
+
+    CLI::App& preview = Add(app_, "preview", "Show a model's output as a draft while it is written",
+                            Preview, preview_);
+    preview.add_option("file", preview_.file,
+                       "A tool call's arguments, or text; by default standard input");
+    CLI::Option* declarations =
+        preview
+            .add_option("--declarations", preview_.declarations,
+                        "The stages and tools; by default text and PresentResponse are shown")
+            ->type_name("FILE");
+    declarations->needs(
+        Text(preview, "--stage", preview_.stage, "One of those stages")->needs(declarations));
+    CLI::Option* tool = Text(preview, "--tool", preview_.tool,
+                             "Whose arguments they are; by default PresentResponse's");
+    preview.add_flag("--text", preview_.text, "The input is plain text")->excludes(tool);
+    CLI::Option* turn =
+        Text(preview, "--turn", preview_.turn, "An open turn, whose watchers get the draft");
+    Text(preview, "--call-id", preview_.call_id, "The draft's id; by default a new one");
+    preview.add_flag("--publish", preview_.publish, "Then store the answer in the draft's place")
+        ->needs(turn)
+        ->excludes(tool);
+  }
+
   void AddContentCommands() {
     constexpr char kFile[] = "The tool call's arguments, as JSON; by default standard input";
-    Add(app_, "demo", "Publish and draw a sample answer with all ten block types", Demo);
     Add(app_, "validate", "Check a response without storing it", Validate, publish_.file)
         .add_option("file", publish_.file, kFile);
 
@@ -254,6 +283,8 @@ class CommandLine {
   CLI::App app_{"Publishes to a presentd daemon, and reads from it.", "presentctl"};
   Command chosen_;
   GlobalArguments global_;
+  DemoArguments demo_;
+  PreviewArguments preview_;
   PublishArguments publish_;
   ToolArguments tool_;
   ReplayArguments replay_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "client/cli/context.h"
+#include "client/cli/drafts.h"
 #include "client/cli/progress.h"
 #include "client/cli/transcript.h"
 #include "client/cpp/main_view.h"
@@ -34,22 +35,33 @@ class Reader {
         Request<v1::WatchRequest>(),
         {.on_message =
              [this](const v1::WatchResponse& message) {
+               drafts_.Erase();
                for (const v1::Entry& entry : message.entries()) {
+                 if (entry.kind() == v1::KIND_RUN_ENDED || !entry.draft_id().empty()) {
+                   drafts_.Drop(entry.run(), entry.draft_id());
+                 }
                  replacements_.Note(entry);
                  if (!Hidden(entry)) Show(entry);
                }
                for (const v1::PassingStatus& status : message.statuses()) {
                  if (!context_.json()) transcript_.DrawStatus(status);
                }
+               for (const v1::DraftUpdate& update : message.drafts()) drafts_.Apply(update);
+               if (!context_.json()) drafts_.Draw();
                return context_.Flush();
              },
          .on_lost =
              [this](const absl::Status&) {
+               drafts_.Erase();
+               drafts_.DropAll();
                context_.Remark("Lost the daemon. The watch goes on when it is back.");
              }});
   }
 
-  void Close() { transcript_.Close(); }
+  void Close() {
+    drafts_.Erase();
+    transcript_.Close();
+  }
 
  private:
   template <class Type>
@@ -108,6 +120,7 @@ class Reader {
   ReplayArguments arguments_;
   Transcript transcript_;
   client::Replacements replacements_;
+  Drafts drafts_{context_.out()};
 };
 
 absl::Status RequireCompleted(Context& context, const std::string& run) {

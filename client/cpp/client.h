@@ -87,6 +87,8 @@ class Client {
       const std::function<absl::StatusOr<std::string>()>& next_piece) const;
 
  private:
+  friend class PreviewStream;
+
   explicit Client(std::shared_ptr<Transport> transport) : transport_(std::move(transport)) {}
 
   absl::Status Retry(const Message& request, Message& reply) const;

@@ -5,6 +5,7 @@
 #include <grpcpp/create_channel.h>
 #include <grpcpp/generic/generic_stub.h>
 #include <grpcpp/impl/codegen/proto_utils.h>
+#include <grpcpp/support/sync_stream.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -281,6 +282,39 @@ absl::Status Stream::Finish() {
   absl::Status status = state_->went_silent
                             ? absl::DeadlineExceededError("the daemon has stopped answering")
                             : FromGrpc(result);
+  transport_.DropIfBroken(state_->channel, status);
+  return status;
+}
+
+struct Duplex::State {
+  std::shared_ptr<Transport::Channel> channel;
+  std::string method_path;
+  grpc::ClientContext context;
+  std::unique_ptr<grpc::ClientReaderWriter<Message, Message>> call;
+};
+
+Duplex::Duplex(Transport& transport, std::string method_path, const std::string& log)
+    : transport_(transport), state_(std::make_unique<State>()) {
+  using grpc::internal::RpcMethod;
+  State& state = *state_;
+  state.channel = transport.Current();
+  state.method_path = std::move(method_path);
+  Authorize(state.context, transport.options(), log);
+  state.call.reset(grpc::internal::ClientReaderWriterFactory<Message, Message>::Create(
+      state.channel->grpc.get(), RpcMethod(state.method_path.c_str(), RpcMethod::BIDI_STREAMING),
+      &state.context));
+}
+
+Duplex::~Duplex() = default;
+
+bool Duplex::Write(const Message& request) { return state_->call->Write(request); }
+
+bool Duplex::Read(Message& reply) { return state_->call->Read(&reply); }
+
+void Duplex::Cancel() { state_->context.TryCancel(); }
+
+absl::Status Duplex::Finish() {
+  absl::Status status = FromGrpc(state_->call->Finish());
   transport_.DropIfBroken(state_->channel, status);
   return status;
 }

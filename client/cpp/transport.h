@@ -38,6 +38,7 @@ class Transport {
   absl::Status Call(const Message& request, Message& reply, std::chrono::milliseconds timeout);
 
  private:
+  friend class Duplex;
   friend class Stream;
   struct Channel;
 
@@ -65,6 +66,26 @@ class Stream {
   bool Write(const Message& request);
   bool CloseWrites();
   bool Read(Message& reply);
+  absl::Status Finish();
+
+ private:
+  struct State;
+  Transport& transport_;
+  std::unique_ptr<State> state_;
+};
+
+// One bidirectional call. One thread may write while another reads.
+class Duplex {
+ public:
+  Duplex(Transport& transport, std::string method_path, const std::string& log);
+  ~Duplex();
+
+  // These give false once the call is over.
+  bool Write(const Message& request);
+  bool Read(Message& reply);
+  // From any thread.
+  void Cancel();
+  // Says why the call is over. Call it once, after Read has given false.
   absl::Status Finish();
 
  private:

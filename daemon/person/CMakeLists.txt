@@ -1,1 +1,1 @@
-present_library(person SOURCES capabilities.cc rules.cc service.cc LINKS present_run)
+present_library(person SOURCES capabilities.cc rules.cc service.cc LINKS present_preview present_run)

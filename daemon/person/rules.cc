@@ -4,22 +4,15 @@
 
 #include "daemon/json/text.h"
 #include "daemon/run/digest.h"
+#include "daemon/run/lease.h"
 
 namespace present::person {
 namespace {
 
+using run::RequireLease;
 using run::Result;
 
 store::Digest WordsOf(std::string_view text) { return run::DigestOf({json::Trim(text)}); }
-
-// A lapsed lease has ended its episode by now, so an open episode's token is live.
-absl::Status RequireLease(run::Step& step, const std::string& token) {
-  if (absl::Status open = step.RequireOpen(); !open.ok()) return open;
-  if (!token.empty() && token == step.state().lease_token) return absl::OkStatus();
-  return absl::FailedPreconditionError(fmt::format(
-      "lease_token is not the live lease of {}: it is wrong, or a newer start fenced it",
-      step.name().ToString()));
-}
 
 absl::StatusOr<Result> Lease(run::Step& step, EpisodeStart& start) {
   // Another worker that happens to use the same id is no retry.

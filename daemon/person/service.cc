@@ -7,6 +7,7 @@
 #include "daemon/analytics/typed.h"
 #include "daemon/person/capabilities.h"
 #include "daemon/person/rules.h"
+#include "daemon/preview/board.h"
 #include "daemon/run/digest.h"
 #include "daemon/run/directory.h"
 
@@ -89,9 +90,12 @@ void Service::StartEpisode(const run::Caller& caller, const v1::StartEpisodeRequ
   }
   if (!arguments.ok()) return done(arguments.status());
   run::Apply(
-      store_, std::move(episode), std::move(needs),
+      store_, episode, std::move(needs),
       [start = std::move(start)](run::Step& step) mutable { return Start(step, start); },
-      run::Replying(std::move(done), [](run::Result& result, auto& reply) {
+      run::Replying(std::move(done), [drafts = drafts_.shared_from_this(), log = episode.log](
+                                         run::Result& result, auto& reply) {
+        // A start that adds no entry may still have fenced a model call.
+        drafts->Notify(kPersons, log);
         reply.set_lease_token(result.lease_token);
         if (result.deadline != 0) run::SetTime(result.deadline, reply.mutable_lease_expire_time());
         reply.set_state_json(std::move(result.state_json));
@@ -160,6 +164,7 @@ void Service::CallCapability(const run::Caller& caller, const v1::CallCapability
   std::string buffer;
   const absl::StatusOr<std::string_view> content = contract::ArgumentsOf(request, buffer);
   if (!content.ok()) return done(content.status());
+  done = drafts_.Replacing(episode, request.call_id(), std::move(done));
   run::Validate(*catalog_.Current(), request.call_id(), *content, request.hold_images(),
                 [this, episode = std::move(episode), token = request.lease_token(),
                  done = std::move(done)](std::shared_ptr<run::Publication> publication) mutable {
@@ -181,6 +186,7 @@ void Service::AppendText(const run::Caller& caller,
                     "kind", "must be KIND_THOUGHT or KIND_PROGRESS; answers go through Propose");
   run::Addition addition = run::TextAddition(arguments, request, request.kind());
   if (!arguments.ok()) return done(arguments.status());
+  done = drafts_.Replacing(episode, request.draft_id(), std::move(done));
   Add(store_, std::move(episode), request.lease_token(), std::move(addition),
       run::Replying(std::move(done)));
 }
@@ -227,6 +233,7 @@ void Service::Propose(const run::Caller& caller, const v1::ProposeRequest& reque
                     .state_json = request.state_json(),
                     .expected_state_version = request.expected_state_version()};
   if (!arguments.ok()) return done(arguments.status());
+  done = drafts_.Replacing(episode, request.draft_id(), std::move(done));
   auto reply =
       run::Replying(std::move(done), [commits = proposal.commits](run::Result& result, auto& out) {
         out.set_state_version(result.state_version);

@@ -1,12 +1,21 @@
 #include "daemon/replay/service.h"
 
+#include "daemon/preview/board.h"
+
 namespace present::replay {
 
-Service::Service(run::Stores stores) : stores_(stores) {
+Service::Service(run::Stores stores, const std::shared_ptr<preview::Board>& drafts)
+    : stores_(stores), watches_(std::make_shared<Watches>(drafts)) {
+  drafts->Listen(
+      [weak = std::weak_ptr(watches_)](const run::Family& family, const store::Key& log) {
+        if (const auto watches = weak.lock()) watches->Notify(family, log, Watches::Event::kDrafts);
+      });
   for (const run::Family* family : {&run::kSessions, &run::kPersons}) {
-    stores.Of({family}).Listen([watches = watches_, family](const store::Key& log, bool deleted) {
-      watches->Notify(*family, log, deleted);
-    });
+    stores.Of({family}).Listen(
+        [watches = watches_, drafts, family](const store::Key& log, bool deleted) {
+          watches->Notify(*family, log, deleted ? Watches::Event::kDeleted : Watches::Event::kGrew);
+          drafts->Notify(*family, log);
+        });
   }
 }
 

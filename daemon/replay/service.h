@@ -12,8 +12,8 @@ namespace present::replay {
 // Thread-safe.
 class Service {
  public:
-  // Becomes both stores' listener.
-  explicit Service(run::Stores stores);
+  // Becomes the listener of both stores and of the board, and tells the board of writes.
+  Service(run::Stores stores, const std::shared_ptr<preview::Board>& drafts);
 
   void ListEntries(const run::Caller& caller, const v1::ListEntriesRequest& request,
                    run::Done<v1::ListEntriesResponse> done);
@@ -31,7 +31,7 @@ class Service {
 
  private:
   run::Stores stores_;
-  std::shared_ptr<Watches> watches_ = std::make_shared<Watches>();
+  std::shared_ptr<Watches> watches_;
 };
 
 }  // namespace present::replay

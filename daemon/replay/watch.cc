@@ -3,6 +3,7 @@
 #include <utility>
 #include <vector>
 
+#include "daemon/preview/board.h"
 #include "daemon/replay/statuses.h"
 
 namespace present::replay {
@@ -16,6 +17,7 @@ class Follower {
   Follower(View view, Position after) : view_(std::move(view)), position_(after) {}
 
   const run::Name& parent() const { return view_.parent; }
+  std::int64_t sequence() const { return position_.sequence; }
   // Whether there is more to read at once.
   bool behind() const { return behind_; }
   // Whether all of an ended run has been read.
@@ -91,12 +93,11 @@ class Follower {
 
 }  // namespace
 
-// Reads when the transport has asked for a message and the log may have one.
+// Reads when the transport has asked for a message and the log may have one. The changes of drafts
+// come from the board, and need no read.
 class Watches::Watch final : public run::Source<v1::WatchResponse>,
                              public std::enable_shared_from_this<Watch> {
  public:
-  enum class Event { kGrew, kDeleted, kBookmark };
-
   Watch(std::shared_ptr<Watches> watches, store::Store& store, Follower follower)
       : watches_(std::move(watches)), store_(store), follower_(std::move(follower)) {}
 
@@ -113,22 +114,30 @@ class Watches::Watch final : public run::Source<v1::WatchResponse>,
 
   void Next(run::Done<Reply> done) override {
     if (follower_.finished()) return done(Reply());
-    std::lock_guard lock(mutex_);
+    std::unique_lock lock(mutex_);
     waiting_ = std::move(done);
-    ReadIfDue();
+    Advance(lock);
   }
 
   void Wake(Event event) {
-    std::lock_guard lock(mutex_);
-    stale_ = true;
+    std::unique_lock lock(mutex_);
+    stale_ |= event != Event::kDrafts;
     deleted_ |= event == Event::kDeleted;
     needs_bookmark_ |= event == Event::kBookmark;
-    ReadIfDue();
+    Advance(lock);
   }
 
  private:
-  void ReadIfDue() {
-    if (!waiting_ || !stale_ || reading_) return;
+  void Advance(std::unique_lock<std::mutex>& lock) {
+    if (!waiting_ || reading_) return;
+    // A draft that has closed may have an entry, which must not come after its withdrawal.
+    stale_ |= drafts_.NoteClosed();
+    if (stale_) return Read();
+    AddDraftChanges();
+    if (!reply_.drafts().empty()) Send(lock, Reply(std::exchange(reply_, {})));
+  }
+
+  void Read() {
     stale_ = false;
     reading_ = true;
     store_.Read(
@@ -143,13 +152,28 @@ class Watches::Watch final : public run::Source<v1::WatchResponse>,
     reading_ = false;
     stale_ |= follower_.behind();
     if (reply_.has_bookmark()) needs_bookmark_ = false;
-    const bool has_news =
-        !reply_.entries().empty() || reply_.has_bookmark() || !reply_.statuses().empty();
-    if (status.ok() && !has_news && !follower_.finished()) return ReadIfDue();
+    if (!status.ok()) return Send(lock, std::move(status));
+    for (const v1::Entry& entry : reply_.entries()) {
+      const bool ends_run = entry.kind() == v1::KIND_RUN_ENDED;
+      if (ends_run || !entry.draft_id().empty()) drafts_.Forget(entry.run(), entry.draft_id());
+    }
+    if (!follower_.behind()) drafts_.TellClosed(*reply_.mutable_drafts());
+    if (!follower_.finished()) AddDraftChanges();
+    const bool has_news = !reply_.entries().empty() || reply_.has_bookmark() ||
+                          !reply_.drafts().empty() || !reply_.statuses().empty();
+    if (!has_news && !follower_.finished()) return Advance(lock);
+    Send(lock, has_news ? Reply(std::exchange(reply_, {})) : Reply());
+  }
+
+  void AddDraftChanges() {
+    watches_->board_->Offer(follower_.parent(), follower_.sequence(), drafts_);
+    drafts_.TellChanges(*reply_.mutable_drafts());
+  }
+
+  void Send(std::unique_lock<std::mutex>& lock, absl::StatusOr<Reply> reply) {
     const run::Done<Reply> done = std::exchange(waiting_, nullptr);
     lock.unlock();
-    if (!status.ok()) return done(std::move(status));
-    done(has_news ? Reply(std::exchange(reply_, {})) : Reply());
+    done(std::move(reply));
   }
 
   const std::shared_ptr<Watches> watches_;
@@ -161,6 +185,7 @@ class Watches::Watch final : public run::Source<v1::WatchResponse>,
 
   std::mutex mutex_;
   run::Done<Reply> waiting_;
+  preview::Reader drafts_;
   bool reading_ = false;
   bool stale_ = true;
   bool deleted_ = false;
@@ -176,7 +201,7 @@ std::shared_ptr<run::Source<v1::WatchResponse>> Watches::Start(store::Store& sto
 
 // Both wake their watches outside the lock, which the last owner of a watch needs.
 
-void Watches::Notify(const run::Family& family, const store::Key& log, bool deleted) {
+void Watches::Notify(const run::Family& family, const store::Key& log, Event event) {
   std::vector<std::weak_ptr<Watch>> found;
   {
     std::lock_guard lock(mutex_);
@@ -185,8 +210,7 @@ void Watches::Notify(const run::Family& family, const store::Key& log, bool dele
     for (; at != end; ++at) found.push_back(at->second);
   }
   for (const auto& weak : found) {
-    if (auto watch = weak.lock())
-      watch->Wake(deleted ? Watch::Event::kDeleted : Watch::Event::kGrew);
+    if (auto watch = weak.lock()) watch->Wake(event);
   }
 }
 
@@ -199,7 +223,7 @@ void Watches::SendBookmarks() {
     }
   }
   for (const auto& weak : found) {
-    if (auto watch = weak.lock()) watch->Wake(Watch::Event::kBookmark);
+    if (auto watch = weak.lock()) watch->Wake(Event::kBookmark);
   }
 }
 

@@ -9,6 +9,10 @@
 #include "daemon/run/handler.h"
 #include "daemon/store/store.h"
 
+namespace present::preview {
+class Board;
+}
+
 namespace present::replay {
 
 // The open watches. A watch only ever reads the store, from its own position, and a write only
@@ -16,11 +20,15 @@ namespace present::replay {
 // nothing. Thread-safe.
 class Watches : public std::enable_shared_from_this<Watches> {
  public:
+  enum class Event { kGrew, kDeleted, kBookmark, kDrafts };
+
+  explicit Watches(std::shared_ptr<preview::Board> board) : board_(std::move(board)) {}
+
   std::shared_ptr<run::Source<v1::WatchResponse>> Start(store::Store& store, View view,
                                                         Position after);
 
-  // As a store's listener.
-  void Notify(const run::Family& family, const store::Key& log, bool deleted);
+  // A key without a name is for every log.
+  void Notify(const run::Family& family, const store::Key& log, Event event);
   void SendBookmarks();
 
  private:
@@ -29,6 +37,7 @@ class Watches : public std::enable_shared_from_this<Watches> {
 
   ByLog& Of(const run::Family& family) { return &family == &run::kSessions ? sessions_ : persons_; }
 
+  const std::shared_ptr<preview::Board> board_;
   std::mutex mutex_;
   ByLog sessions_;
   ByLog persons_;

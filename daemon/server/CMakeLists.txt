@@ -13,7 +13,7 @@ target_compile_definitions(presentd PRIVATE PRESENT_VERSION="${PROJECT_VERSION}"
 # mimalloc takes the place of malloc, so it comes first.
 target_link_libraries(presentd PRIVATE
   mimalloc
-  present_access present_limits
+  present_access present_limits present_preview
   present_archive present_health_proto present_http present_person present_replay present_session
   CLI11::CLI11 OpenSSL::Crypto spdlog::spdlog absl::synchronization
   ${GRPC_REFLECTION} PkgConfig::grpc)

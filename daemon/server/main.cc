@@ -9,6 +9,7 @@
 #include "absl/time/clock.h"
 #include "daemon/local/address.h"
 #include "daemon/local/data_dir.h"
+#include "daemon/preview/board.h"
 #include "daemon/run/sweep.h"
 #include "daemon/server/data_dir.h"
 #include "daemon/server/flags.h"
@@ -186,10 +187,12 @@ absl::Status Serve(const Flags& flags) {
   Quota quota(flags.limits.owner_storage, stores, *metrics);
   if (absl::Status status = quota.Measure(); !status.ok()) return status;
   store::Workers workers(3);
+  const auto drafts = std::make_shared<preview::Board>(stores);
   Services services{contract::Service(**catalog),
-                    {stores.sessions, **catalog},
-                    {stores.persons, **catalog},
-                    replay::Service(stores),
+                    {stores.sessions, **catalog, *drafts},
+                    {stores.persons, **catalog, *drafts},
+                    {drafts, **catalog},
+                    replay::Service(stores, drafts),
                     {stores, **catalog, workers, Now},
                     access::Service(keyring),
                     Health(stores, failures),

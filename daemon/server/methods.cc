@@ -55,7 +55,8 @@ Method WithoutStateForReaders(Method method) {
 std::vector<Method> Methods(Services& services) {
   using enum access::Rule;
   using enum Work;
-  auto& [content, sessions, persons, replay, archive, tokens, health, status, workers] = services;
+  auto& [content, sessions, persons, preview, replay, archive, tokens, health, status, workers] =
+      services;
   return {
       Row(kAnyToken, kCompute, content, &contract::Service::Validate),
       Row(kAnyToken, kCompute, content, &contract::Service::GetTool),
@@ -98,6 +99,9 @@ std::vector<Method> Methods(Services& services) {
       Row(kPersonWriters, kWrite, persons, &person::Service::DeletePerson),
       Row(kReaders, kRead, persons, &person::Service::GetEpisode),
       Row(kReaders, kRead, persons, &person::Service::ListEpisodes),
+
+      OnWorker(workers, Row(kAnyWriter, kCompute, preview, &preview::Service::CompileRules)),
+      Endless(Row(kWriters, kCompute, preview, &preview::Service::Stream)),
 
       Row(kReaders, kRead, replay, &replay::Service::ListEntries),
       Endless(Row(kReaders, kRead, replay, &replay::Service::Watch)),

@@ -7,6 +7,7 @@
 #include "daemon/archive/service.h"
 #include "daemon/contract/service.h"
 #include "daemon/person/service.h"
+#include "daemon/preview/service.h"
 #include "daemon/replay/service.h"
 #include "daemon/server/health.h"
 #include "daemon/server/method.h"
@@ -19,6 +20,7 @@ struct Services {
   contract::Service content;
   session::Service sessions;
   person::Service persons;
+  preview::Service preview;
   replay::Service replay;
   archive::Service archive;
   access::Service tokens;

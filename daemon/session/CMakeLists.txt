@@ -1,1 +1,1 @@
-present_library(session SOURCES rules.cc service.cc LINKS present_run)
+present_library(session SOURCES rules.cc service.cc LINKS present_preview present_run)

@@ -2,6 +2,7 @@
 
 #include "daemon/analytics/messages.h"
 #include "daemon/analytics/typed.h"
+#include "daemon/preview/board.h"
 #include "daemon/run/directory.h"
 #include "daemon/session/rules.h"
 
@@ -86,6 +87,7 @@ void Service::Publish(const run::Caller& caller, const v1::PublishRequest& reque
   std::string buffer;
   const absl::StatusOr<std::string_view> content = contract::ArgumentsOf(request, buffer);
   if (!content.ok()) return done(content.status());
+  done = drafts_.Replacing(turn, request.call_id(), std::move(done));
   run::Validate(
       *catalog_.Current(), request.call_id(), *content, request.hold_images(),
       [this, turn = std::move(turn),
@@ -107,6 +109,7 @@ void Service::AppendText(const run::Caller& caller, const v1::AppendTextRequest&
                     "KIND_USER_TEXT");
   run::Addition addition = run::TextAddition(arguments, request, kind);
   if (!arguments.ok()) return done(arguments.status());
+  done = drafts_.Replacing(turn, request.draft_id(), std::move(done));
   Add(store_, std::move(turn), std::move(addition), run::Replying(std::move(done)));
 }
 

@@ -6,13 +6,17 @@
 #include "daemon/store/store.h"
 #include "present/v1/session.pb.h"
 
+namespace present::preview {
+class Board;
+}
+
 namespace present::session {
 
 // Thread-safe.
 class Service {
  public:
-  Service(store::Store& store, const contract::Catalog& catalog)
-      : store_(store), catalog_(catalog) {}
+  Service(store::Store& store, const contract::Catalog& catalog, preview::Board& drafts)
+      : store_(store), catalog_(catalog), drafts_(drafts) {}
 
   void StartTurn(const run::Caller& caller, const v1::StartTurnRequest& request,
                  run::Done<v1::StartTurnResponse> done);
@@ -47,6 +51,7 @@ class Service {
  private:
   store::Store& store_;
   const contract::Catalog& catalog_;
+  preview::Board& drafts_;
 };
 
 }  // namespace present::session

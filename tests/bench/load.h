@@ -9,7 +9,13 @@
 #include "client/cpp/transport.h"
 #include "tests/harness/daemon.h"
 
+namespace grpc {
+class Channel;
+}
+
 namespace present::bench {
+
+std::shared_ptr<grpc::Channel> Dial(const std::string& address);
 
 class Load {
  public:

@@ -24,6 +24,7 @@ constexpr auto kParts = std::to_array<Part>({
     {"publish", MeasurePublish},
     {"scale", MeasureScale},
     {"views", MeasureViews},
+    {"preview", MeasurePreview},
     {"interfaces", MeasureInterfaces},
 });
 

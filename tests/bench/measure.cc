@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "daemon/json/document.h"
 #include "present/v1/content.pb.h"
 
 namespace present::bench {
@@ -40,6 +41,19 @@ std::string OutputOf(const harness::Command& command) {
   const harness::Exit exit = harness::Run(command);
   if (exit.status != 0) throw std::runtime_error(command.argv[0] + " failed: " + exit.err);
   return exit.out;
+}
+
+void AddBenchmarkRun(harness::Command command, std::map<std::string, Samples>& samples) {
+  command.argv.emplace_back("--benchmark_format=json");
+  const json::Document results = Require(json::Document::Parse(OutputOf(command)));
+  const std::map<std::string_view, double> microseconds = {{"ns", 1e-3}, {"us", 1}, {"ms", 1e3}};
+  for (const json::Value& result : results.root().Find("benchmarks")->children) {
+    Require(result.Find("error_occurred") == nullptr, "a benchmark to accept its input");
+    std::string_view name = result.Find("name")->text;
+    name = name.substr(0, name.find("/real_time"));
+    samples[std::string(name)].push_back(std::stod(std::string(result.Find("real_time")->text)) *
+                                         microseconds.at(result.Find("time_unit")->text));
+  }
 }
 
 std::filesystem::path CasePath(std::string_view name) {

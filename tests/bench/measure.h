@@ -4,6 +4,7 @@
 #include <chrono>
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -31,6 +32,8 @@ Value Require(absl::StatusOr<Value> result) {
 }
 // The standard output of a program that succeeds.
 std::string OutputOf(const harness::Command& command);
+// Runs a Google Benchmark program, and adds the microseconds of each of its benchmarks.
+void AddBenchmarkRun(harness::Command command, std::map<std::string, Samples>& samples);
 
 // tests/cases/NAME.json.
 std::filesystem::path CasePath(std::string_view name);

@@ -8,6 +8,7 @@ namespace present::bench {
 void MeasureValidation(Report& report);
 void MeasurePublish(Report& report);
 void MeasureViews(Report& report);
+void MeasurePreview(Report& report);
 void MeasureScale(Report& report);
 void MeasureInterfaces(Report& report);
 

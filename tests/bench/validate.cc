@@ -5,7 +5,6 @@
 #include <array>
 #include <map>
 
-#include "daemon/json/document.h"
 #include "tests/bench/measure.h"
 #include "tests/bench/parts.h"
 
@@ -17,18 +16,10 @@ constexpr std::array kCases = {"typical", "large"};
 
 // Adds one run of content_bench to the microseconds of each benchmark that matches `filter`.
 void RunContentBench(const std::string& filter, std::map<std::string, Samples>& samples) {
-  harness::Command command{{harness::BuildPath("bin/content_bench"), "--benchmark_format=json",
-                            "--benchmark_filter=" + filter}};
+  harness::Command command{
+      {harness::BuildPath("bin/content_bench"), "--benchmark_filter=" + filter}};
   for (const char* name : kCases) command.argv.push_back(CasePath(name));
-  const json::Document results = Require(json::Document::Parse(OutputOf(command)));
-  const std::map<std::string_view, double> microseconds = {{"ns", 1e-3}, {"us", 1}, {"ms", 1e3}};
-  for (const json::Value& result : results.root().Find("benchmarks")->children) {
-    Require(result.Find("error_occurred") == nullptr, "content_bench to accept its input");
-    std::string_view name = result.Find("name")->text;
-    name = name.substr(0, name.find("/real_time"));
-    samples[std::string(name)].push_back(std::stod(std::string(result.Find("real_time")->text)) *
-                                         microseconds.at(result.Find("time_unit")->text));
-  }
+  AddBenchmarkRun(command, samples);
 }
 
 }  // namespace

@@ -7,5 +7,5 @@ add_dependencies(client_test presentd plugins)
 present_test(presentctl
   SOURCES archive_test.cc drawing_test.cc plugins_test.cc publishing_test.cc reading_test.cc
   LINKS present_test_engine present_json)
-target_sources(presentctl_test PRIVATE analytics_test.cc)
+target_sources(presentctl_test PRIVATE analytics_test.cc preview_test.cc)
 add_dependencies(presentctl_test presentctl presentd plugins)

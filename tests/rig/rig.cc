@@ -4,6 +4,7 @@
 
 #include "absl/strings/escaping.h"
 #include "daemon/json/text.h"
+#include "daemon/preview/board.h"
 #include "daemon/run/sweep.h"
 #include "daemon/store/postgres/postgres.h"
 #include "daemon/store/sqlite_store.h"
@@ -52,8 +53,10 @@ void Rig::Restart() {
     persons_ = std::move(opened.persons);
   }
   const run::Stores stores{*sessions_, *persons_};
-  services_.emplace(Sessions(*sessions_, BuiltIns()), Persons(*persons_, BuiltIns()),
-                    Replay(stores), archive::Service(stores, BuiltIns(), *workers_, clock));
+  board_ = std::make_shared<preview::Board>(stores);
+  services_.emplace(Sessions(*sessions_, BuiltIns(), *board_),
+                    Persons(*persons_, BuiltIns(), *board_), Replay(stores, board_),
+                    archive::Service(stores, BuiltIns(), *workers_, clock));
 }
 
 void Rig::EndLapsedRuns() {

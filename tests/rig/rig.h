@@ -89,12 +89,15 @@ class Rig {
   absl::StatusOr<v1::ImportResponse> Import(std::string_view file, const std::string& name = "",
                                             std::size_t piece_size = 1 << 20);
 
+  const std::shared_ptr<preview::Board>& board() const { return board_; }
+
   // Who makes the calls.
   run::Caller caller;
 
  private:
   harness::TempDir dir_;
   std::atomic<store::Micros> now_ = 1'800'000'000 * kSecond;
+  std::shared_ptr<preview::Board> board_;
   std::unique_ptr<store::Store> sessions_;
   std::unique_ptr<store::Store> persons_;
   std::optional<store::Workers> workers_;
