@@ -121,6 +121,12 @@ struct TokenArguments {
 
 // The values of TokenArguments::role.
 std::vector<std::string> RoleNames();
+struct OpenArguments {
+  std::string name;
+  std::optional<std::int64_t> seconds;
+  bool main_only = false;
+};
+
 // The values of ToolArguments::provider.
 std::vector<std::string> ProviderNames();
 
@@ -133,6 +139,7 @@ absl::Status Demo(Context& context, const DemoArguments& arguments);
 
 absl::Status Replay(Context& context, const ReplayArguments& arguments);
 absl::Status Watch(Context& context, const ReplayArguments& arguments);
+absl::Status Open(Context& context, const OpenArguments& arguments);
 
 absl::Status Analytics(Context& context, const AnalyticsArguments& arguments);
 absl::Status Csv(Context& context, const CsvArguments& arguments);

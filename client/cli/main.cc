@@ -36,6 +36,7 @@ class CommandLine {
     AddPreviewCommands();
     AddContentCommands();
     AddReplayCommands();
+    AddOpenCommand();
     AddAnalyticsCommands();
     AddListingCommands();
     AddArchiveCommands();
@@ -203,6 +204,13 @@ class CommandLine {
     csv.add_flag("--formatted", csv_.formatted, "Write values as they are shown, and not raw");
   }
 
+  void AddOpenCommand() {
+    CLI::App& open = Add(app_, "open", "Print a link that signs in to the viewer", Open, open_);
+    Text(open, "name", open_.name, "Opens there, and reaches only that Session or Person");
+    Seconds(open, "--ttl", open_.seconds, "The link's life, such as 15m or 7d; 12h by default");
+    open.add_flag("--main-only", open_.main_only, "Withhold the agent's reasoning");
+  }
+
   void AddListingCommands() {
     CLI::App& list = Add(app_, "list", "List Sessions and Persons, or their runs", List, list_);
     Text(list, "name", list_.name, "`sessions`, `persons`, or one of them to list its runs");
@@ -288,6 +296,7 @@ class CommandLine {
   PublishArguments publish_;
   ToolArguments tool_;
   ReplayArguments replay_;
+  OpenArguments open_;
   AnalyticsArguments analytics_;
   CsvArguments csv_;
   ListArguments list_;

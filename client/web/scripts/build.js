@@ -1,7 +1,7 @@
 // Builds dist/module for bundlers, dist/script for pages, dist/types, and the viewer that the
 // daemon serves. With --no-types it leaves the declarations as they are, which is much quicker.
 import { execFileSync } from 'node:child_process';
-import { cpSync, existsSync, rmSync } from 'node:fs';
+import { cpSync, rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -16,7 +16,6 @@ const shared = {
   target: 'es2022',
   chunkNames: 'chunks/[name]-[hash]',
 };
-const viewer = existsSync('src/viewer/main.ts');
 
 for (const folder of ['dist/module', 'dist/script', served])
   rmSync(folder, { recursive: true, force: true });
@@ -31,14 +30,14 @@ await build({
   entryPoints: {
     present: 'src/index.ts',
     'present-response': 'src/response.ts',
-    ...(viewer && { viewer: 'src/viewer/main.ts' }),
+    viewer: 'src/viewer/main.ts',
   },
   minify: true,
   outdir: 'dist/script',
 });
 cpSync('dist/script', served, { recursive: true });
 rmSync('dist/script/viewer.js', { force: true });
-if (viewer) cpSync('src/viewer/static', served, { recursive: true });
+cpSync('src/viewer/static', served, { recursive: true });
 
 if (!process.argv.includes('--no-types')) {
   rmSync('dist/types', { recursive: true, force: true });

@@ -2,29 +2,19 @@
 // own servers: the harness answers for every other host.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
-import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
-import { delimiter, extname, join } from 'node:path';
+import { extname, join } from 'node:path';
 import { after } from 'node:test';
 import { fileURLToPath } from 'node:url';
 import axe from 'axe-core';
-import { chromium } from 'playwright-core';
+import { launch } from './launch.js';
 
 export const repository = fileURLToPath(new URL('../../..', import.meta.url));
 export const buildDir = process.env.PRESENT_BUILD_DIR ?? join(repository, 'build');
 
 let browser;
 after(async () => (await browser)?.close());
-
-function launch() {
-  const paths = process.env.PATH.split(delimiter).map((folder) => join(folder, 'chromium'));
-  const executablePath = paths.find(existsSync);
-  assert.ok(executablePath, 'chromium is not on PATH');
-  // Chromium connects ahead of a request, where interception does not see it.
-  const offline = '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost';
-  return chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic', offline] });
-}
 
 /** A picture of the given size, as a reply to a request. */
 export function picture(width = 640, height = 400) {
@@ -68,12 +58,12 @@ export async function newPage(t, { origins, respond = answer, width = 760, heigh
 const types = { '.js': 'text/javascript', '.css': 'text/css', '.html': 'text/html; charset=utf-8' };
 const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src http: https:; frame-src http: https:";
 
-/** Serves a folder, and the texts in `files` by their paths, under a strict CSP. Gives the origin. */
-export async function serve(folder, files = {}) {
+/** Serves a folder, and the texts in `files` by their paths, by default under a strict CSP. Gives the origin. */
+export async function serve(folder, files = {}, guards = { 'content-security-policy': policy }) {
   const server = createServer(async (request, response) => {
     const path = new URL(request.url, 'http://host').pathname;
     const body = files[path] ?? (await readFile(join(folder, path)).catch(() => undefined));
-    const headers = { 'content-type': types[extname(path)] ?? 'text/plain', 'content-security-policy': policy };
+    const headers = { 'content-type': types[extname(path)] ?? 'text/plain', ...guards };
     response.writeHead(body === undefined ? 404 : 200, headers).end(body);
   });
   server.on('connection', (socket) => socket.unref());

@@ -1,0 +1,120 @@
+/**
+ * Keeps still what the reader is looking at while content changes around it, or else keeps to the
+ * end. Safari has no scroll anchoring of its own, and the others have none at the very top.
+ */
+
+/** A reader who scrolls down to this near the end is taken to want the end. */
+const NEAR_END = 48;
+
+/** From `content` inwards, the first element at each depth that reaches below `edge`. */
+function elementsAt(content: Element, edge: number): Element[] {
+  const found: Element[] = [];
+  // A table's sticky header never moves, so it says nothing about the content.
+  for (
+    let parent: Element | undefined = content;
+    parent && !parent.matches('table, svg, details:not([open])');
+  ) {
+    parent = Array.from((parent.shadowRoot ?? parent).children).find((child) => {
+      const { bottom, height } = child.getBoundingClientRect();
+      return height > 1 && bottom > edge && !child.hasAttribute('data-passing');
+    }) as Element | undefined;
+    if (parent) found.push(parent);
+  }
+  return found;
+}
+
+export class ScrollAnchor {
+  /** Whether it keeps to the end. */
+  following = true;
+
+  #marks: { element: Element; offset: number }[] = [];
+  #top = 0;
+  readonly #sizes = new ResizeObserver(() => this.settle());
+
+  /** `canFollow` tells whether the content's end is the true end. `moved` is called after any change. */
+  constructor(
+    private readonly scroller: HTMLElement,
+    private readonly content: HTMLElement,
+    private readonly canFollow: () => boolean,
+    private readonly moved: () => void,
+  ) {
+    this.#sizes.observe(scroller);
+    this.#sizes.observe(content);
+    scroller.addEventListener('scroll', () => this.settle(), { passive: true });
+    // What the reader unfolds grows downwards from where it is.
+    content.addEventListener('click', (event) => {
+      if (event.composedPath().some((target) => (target as Element).localName === 'summary'))
+        this.#release();
+    });
+  }
+
+  /** How far there is to scroll up. */
+  get above(): number {
+    const { scrollHeight, clientHeight, scrollTop } = this.scroller;
+    return this.following ? scrollHeight - clientHeight : scrollTop;
+  }
+
+  get below(): number {
+    const { scrollHeight, clientHeight, scrollTop } = this.scroller;
+    return scrollHeight - clientHeight - scrollTop;
+  }
+
+  toEnd(): void {
+    this.following = true;
+    this.#top = this.scroller.scrollTop;
+    this.settle();
+  }
+
+  /** Puts the top of `element` at `offset` below the top of the scroller. */
+  show(element: Element, offset: number): void {
+    this.scroller.scrollTop += this.offsetOf(element) - offset;
+    this.#release();
+  }
+
+  offsetOf(element: Element): number {
+    return element.getBoundingClientRect().top - this.scroller.getBoundingClientRect().top;
+  }
+
+  settle(): void {
+    const { scroller } = this;
+    if (scroller.clientHeight === 0) return;
+    // Content that shrinks drags the position up with it. That is not the reader's doing.
+    const dragged = scroller.scrollTop < this.#top && this.below < 1;
+    const top = dragged ? this.#top : scroller.scrollTop;
+    if (top < this.#top) this.following = false;
+    if (top > this.#top && this.below < NEAR_END && this.canFollow()) this.following = true;
+
+    if (this.following) {
+      scroller.scrollTop = scroller.scrollHeight;
+    } else {
+      const mark = this.#marks.find(
+        ({ element }) => element.isConnected && element.getClientRects().length > 0,
+      );
+      const shift = mark ? this.#inContent(mark.element) - mark.offset : 0;
+      // Setting the position stops a fling, so leave it alone where possible.
+      if (Math.abs(shift) >= 0.5) scroller.scrollTop = top + shift;
+      this.following = this.below < 1 && this.canFollow();
+    }
+    this.#mark();
+    this.moved();
+  }
+
+  #release(): void {
+    this.following = false;
+    this.#mark();
+  }
+
+  #mark(): void {
+    this.#top = this.scroller.scrollTop;
+    const elements = this.following
+      ? []
+      : elementsAt(this.content, this.scroller.getBoundingClientRect().top);
+    this.#marks = elements
+      .reverse()
+      .map((element) => ({ element, offset: this.#inContent(element) }));
+  }
+
+  #inContent(element: Element): number {
+    return element.getBoundingClientRect().top - this.content.getBoundingClientRect().top;
+  }
+}
