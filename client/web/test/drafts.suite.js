@@ -80,7 +80,7 @@ describe('drafts', () => {
   });
 
   test('turn into the published answer without a jump, keeping their nodes', async (t) => {
-    const { page, show } = await openStage(t);
+    const { page, show } = await openStage(t, { width: 320 });
     const withoutUrls = JSON.stringify(response, (key, value) =>
       key === 'url' || key === 'embed' ? undefined : value,
     );

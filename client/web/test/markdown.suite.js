@@ -134,6 +134,15 @@ describe('Markdown', () => {
     }
   });
 
+  test('draws no more table cells than the text pays for', async (t) => {
+    const { page, show } = await openStage(t);
+    const sparse = `${'a|'.repeat(200)}\n${'-|'.repeat(200)}\n${'b\n'.repeat(300)}`;
+    await show(prose(...Array(8).fill(sparse), 'The end'));
+    assert.equal(await page.locator('table').count(), 1);
+    assert.equal(await page.locator('td').count(), 300);
+    assert.match(await textOf(page), /The end/);
+  });
+
   test('parses a text that grows as it parses the whole, and keeps what is settled', async () => {
     const { MarkdownDocument } = await importSource('markdown/parse.ts');
     const lines = [

@@ -3,13 +3,27 @@ import { describe, test } from 'node:test';
 import { gzipSync } from 'node:zlib';
 import { assertAccessible } from './harness.js';
 import { demo, filledWith, largest, read, schemas, smallest } from './samples.js';
-import { answerOf, boxesOf, copied, openStage, settle, textOf } from './stage.js';
+import { answerOf, boxesOf, copied, openStage, settle, stageDaemon, textOf } from './stage.js';
 
 const types = Object.keys(schemas);
 const cases = read('tests/cases/contract.jsonl')
   .trim()
   .split('\n')
   .map((line) => JSON.parse(line));
+
+/** Calls a method of the stage's daemon. */
+async function call(method, request) {
+  const { baseUrl, token } = await stageDaemon();
+  const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' };
+  const reply = await fetch(`${baseUrl}/present.v1.${method}`, {
+    method: 'POST',
+    headers,
+    body: JSON.stringify(request),
+  });
+  assert.ok(reply.ok, method);
+  return reply.json();
+}
+
 const prose = (text) => ({ type: 'markdown', text });
 
 describe('<present-response>', () => {
@@ -119,6 +133,51 @@ describe('<present-response>', () => {
     await show(answerOf(prose(pasted)));
     assert.equal(await page.locator('present-markdown').locator('em, del, code').count(), 0);
     assert.equal((await textOf(page)).split(marks).length, pasted.split('\\*a\\*').length);
+  });
+
+  test('draws a replayed entry, with its repairs, its plugin’s block and its held image', async (t) => {
+    const turn = 'sessions/stage/turns/1';
+    const blocks = [
+      { type: 'Table', columns: ['Depot', 'km'], rows: [[null, 12]] },
+      {
+        type: 'checklist',
+        title: 'Before you sign',
+        items: [{ task: 'Read the lease', done: true }],
+      },
+      smallest('image'),
+    ];
+    await call('SessionService/StartTurn', { turn });
+    await call('SessionService/Publish', {
+      turn,
+      callId: 'a',
+      argumentsJson: JSON.stringify({ summary: 'Stored.', blocks }),
+      holdImages: true,
+    });
+    const { entries } = await call('ReplayService/ListEntries', {
+      parent: turn,
+      form: 'FORM_JSON',
+    });
+    const { responseJson, blockMarkdown, holdImages } = entries.at(-1);
+
+    const { page, show, outside } = await openStage(t);
+    await show(responseJson, { blockMarkdown, holdImages });
+    assert.deepEqual(await page.locator('[data-type=table] td').allInnerTexts(), ['—', '12']);
+    assert.equal(await page.getByRole('heading', { name: 'Before you sign' }).count(), 1);
+    assert.ok(await page.getByText('Read the lease').isVisible());
+    assert.ok(await page.getByRole('button', { name: 'Load image' }).isVisible());
+    assert.deepEqual(outside, []);
+  });
+
+  test('copies each type as the Markdown that the daemon gives for it', async (t) => {
+    const { element, show } = await openStage(t);
+    const marked = types.map((type) => filledWith(type, '1. *a*_b_ c_d [e] |f| &amp; # g\nh'));
+    for (const response of [demo, answerOf(...marked)]) {
+      await show(response, { holdImages: true });
+      const { markdown } = await call('ContentService/Render', {
+        argumentsJson: JSON.stringify(response),
+      });
+      assert.equal((await element.evaluate((drawn) => drawn.toMarkdown())).trim(), markdown.trim());
+    }
   });
 
   test('draws whatever the daemon accepts', async (t) => {

@@ -1,7 +1,11 @@
-// A plain page with one <present-response>, drawn by the script that the daemon serves.
+// A plain page with one <present-response>, drawn by the script that a real daemon serves,
+// under that daemon's Content-Security-Policy.
 import assert from 'node:assert/strict';
+import { cpSync } from 'node:fs';
 import { join } from 'node:path';
-import { buildDir, newPage, serve } from './harness.js';
+import { after } from 'node:test';
+import { Daemon } from '../../js/test/daemon.js';
+import { newPage, repository } from './harness.js';
 
 const files = {
   '/stage.html': `<!doctype html><html lang="en"><meta charset="utf-8"><title>Stage</title>
@@ -10,7 +14,22 @@ const files = {
   '/stage.css': `:root { color-scheme: light dark; background: light-dark(#fff, #16181c) }
     body { margin: 0 } main { padding: 16px } h1 { position: absolute; top: -10em }`,
 };
-let origin;
+
+let started;
+after(async () => (await started)?.close());
+
+async function start() {
+  const daemon = new Daemon();
+  const plugins = join(daemon.dataDir, '../plugins');
+  cpSync(join(repository, 'plugins/examples/checklist'), join(plugins, 'checklist'), {
+    recursive: true,
+  });
+  daemon.flags = ['--plugin-dir', plugins];
+  return daemon.start();
+}
+
+/** The one daemon of every stage. Besides the ten types, it has `checklist`. */
+export const stageDaemon = () => (started ??= start());
 
 /** A response that holds these blocks. */
 export function answerOf(...blocks) {
@@ -22,9 +41,16 @@ export function answerOf(...blocks) {
  * properties, and waits until it has drawn.
  */
 export async function openStage(t, options = {}) {
-  const home = await (origin ??= serve(join(buildDir, 'share/presentd/viewer'), files));
+  const home = (await stageDaemon()).baseUrl;
   const opened = await newPage(t, { origins: [home], ...options });
   const { page } = opened;
+  const policy = (await fetch(`${home}/present.js`)).headers.get('content-security-policy');
+  assert.match(policy, /default-src 'none'/);
+  await page.route(`${home}/stage.*`, (route) => {
+    const path = new URL(route.request().url()).pathname;
+    const headers = { 'content-security-policy': policy };
+    return route.fulfill({ headers, contentType: `text/${path.split('.')[1]}`, body: files[path] });
+  });
   await page.goto(`${home}/stage.html`);
   const element = page.locator('present-response');
   const show = async (response, properties = {}) => {

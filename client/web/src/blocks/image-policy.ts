@@ -1,3 +1,5 @@
+import { isOnHost } from '@presentd/sdk/browser';
+
 /** Which images wait for a click. Loading one sends its URL, and any text put into it, to its host. */
 export interface ImagePolicy {
   hold: boolean;
@@ -27,26 +29,7 @@ function isPrivate(host: string): boolean {
   );
 }
 
-const nameOf = (url: URL) => url.hostname.replace(/\.+$/, '');
-
-function covers(entry: string, url: URL): boolean {
-  // URL folds the case and spells an international name as the image's address does.
-  const address = `${url.protocol}//${entry
-    .trim()
-    .replace(/^https?:\/\//i, '')
-    .replace(/^\*\./, '')}`;
-  if (!URL.canParse(address)) return false;
-  const listed = new URL(address);
-  if (listed.port && listed.port !== url.port) return false;
-  return entry.includes('*.')
-    ? nameOf(url).endsWith(`.${nameOf(listed)}`)
-    : nameOf(url) === nameOf(listed);
-}
-
 export function isHeld(url: URL, { hold, hosts }: ImagePolicy): boolean {
-  return (
-    hold ||
-    isPrivate(nameOf(url)) ||
-    (hosts.length > 0 && !hosts.some((entry) => covers(entry, url)))
-  );
+  const unlisted = hosts.length > 0 && !hosts.some((host) => isOnHost(url, host));
+  return hold || unlisted || isPrivate(url.hostname.replace(/\.+$/, ''));
 }

@@ -17,10 +17,7 @@ const styles = css`
   }
   .source .address {
     min-height: 1lh;
-    overflow: hidden;
     font-size: 0.84em;
-    text-overflow: ellipsis;
-    white-space: nowrap;
   }
 `;
 

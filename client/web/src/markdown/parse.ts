@@ -20,10 +20,14 @@ export interface Section {
 
 const maxNesting = 32;
 const parser = new MarkdownIt({ html: false, linkify: true, maxNesting }).use(cjkFriendly);
-// At its limit the parser would drop the text. Just before, take each line as it stands.
-parser.block.ruler.before('table', 'too_deep', (state, line) => {
-  if (state.level < maxNesting - 2) return false;
-  state.push('text', '', 0).content = state.getLines(line, line + 1, state.blkIndent, true);
+// At its nesting limit the parser would drop the text, and tables with short rows make tokens
+// without end. Near either, take each line as it stands.
+parser.block.ruler.before('table', 'too_costly', (state, line) => {
+  const affordable = state.tokens.length < 100_000 + 2 * state.src.length;
+  if (state.level < maxNesting - 2 && affordable) return false;
+  const token = state.push('text', '', 0);
+  token.content = state.getLines(line, line + 1, state.blkIndent, true);
+  token.map = [line, line + 1];
   state.line = line + 1;
   return true;
 });

@@ -118,12 +118,15 @@ const alignments: Record<string, Alignment> = {
 
 function drawTable(node: Node, setting: Setting): unknown {
   const [head, ...rows] = node.children.flatMap((part) => part.children);
-  const cells = (row: Node): Cell[] =>
-    row.children.map((cell) => ({ text: textOf(cell), content: drawAll(cell.children, setting) }));
+  const cells = (nodes: Node[]): Cell[] =>
+    nodes.map((cell) => ({ text: textOf(cell), content: drawAll(cell.children, setting) }));
+  // The parser pads a short row to the header's length, at no cost to the text.
+  const written = ({ children }: Node) =>
+    children.slice(0, children.findLastIndex((cell) => cell.children[0].token.content) + 1 || 1);
   return table(
     {
-      head: cells(head),
-      rows: rows.map(cells),
+      head: cells(head.children),
+      rows: rows.map(written).map(cells),
       alignments: head.children.map((cell) => alignments[cell.token.attrGet('style') ?? '']),
     },
     setting.locale,

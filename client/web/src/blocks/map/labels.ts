@@ -16,6 +16,7 @@ export const labels = defineLabels({
     showMap: 'Show map',
     places: 'Places',
     directions: 'Directions in Google Maps',
+    directionsInBrief: 'Directions',
   },
   zh: {
     sketch: '坐标示意图',
@@ -32,5 +33,6 @@ export const labels = defineLabels({
     showMap: '显示地图',
     places: '地点',
     directions: '在 Google 地图中查看路线',
+    directionsInBrief: '路线',
   },
 });

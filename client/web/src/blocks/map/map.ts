@@ -91,6 +91,18 @@ const styles = css`
     margin-top: 2px;
     font-size: 13px;
   }
+  /* The link shares a line with the coordinates, so that it adds no height to a draft's list. */
+  .brief {
+    display: none;
+  }
+  @container (max-width: 420px) {
+    .brief {
+      display: inline;
+    }
+    .full {
+      font-size: 0;
+    }
+  }
 `;
 
 /** `<present-map>`: a sketch or a provider's map, above the list of places. */
@@ -206,6 +218,11 @@ export class PresentMap extends PresentElement {
 
   #place(point: Point, index: number, shown: boolean): TemplateResult {
     const { label, latitude, longitude, detail } = point;
+    const words = labels(this.locale);
+    const directions = [
+      html`<span class="full">${words.directions}</span>`,
+      html`<span class="brief" aria-hidden="true">${words.directionsInBrief}</span>`,
+    ];
     return html`<li aria-current=${shown ? 'location' : nothing}>
       <span class="number">${index + 1}</span>
       <div>
@@ -213,7 +230,7 @@ export class PresentMap extends PresentElement {
         ${detail && html`<div class="detail muted"><bdi>${detail}</bdi></div>`}
         <div class="where">
           <bdi class="muted" dir="ltr">${degrees(latitude)}, ${degrees(longitude)}</bdi>
-          ${this.block.embed && link(googleDirections(point), labels(this.locale).directions, this.locale)}
+          ${this.block.embed && link(googleDirections(point), directions, this.locale)}
         </div>
       </div>
     </li>`;
