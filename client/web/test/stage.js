@@ -18,7 +18,7 @@ const files = {
 let started;
 after(async () => (await started)?.close());
 
-async function start() {
+async function startWithChecklist() {
   const daemon = new Daemon();
   const plugins = join(daemon.dataDir, '../plugins');
   cpSync(join(repository, 'plugins/examples/checklist'), join(plugins, 'checklist'), {
@@ -29,7 +29,7 @@ async function start() {
 }
 
 /** The one daemon of every stage. Besides the ten types, it has `checklist`. */
-export const stageDaemon = () => (started ??= start());
+export const stageDaemon = () => (started ??= startWithChecklist());
 
 /** A response that holds these blocks. */
 export function answerOf(...blocks) {
