@@ -11,7 +11,7 @@ function(present_protos name root)
   add_custom_command(OUTPUT ${generated} DEPENDS ${inputs}
                      COMMAND protobuf::protoc -I ${root} --cpp_out ${out} ${inputs})
   add_library(present_${name} STATIC ${generated})
-  target_include_directories(present_${name} SYSTEM PUBLIC ${out})
+  target_include_directories(present_${name} SYSTEM PUBLIC $<BUILD_INTERFACE:${out}>)
   target_link_libraries(present_${name} PUBLIC protobuf::libprotobuf)
   target_compile_options(present_${name} PRIVATE -O1 -w)
 endfunction()

@@ -5,7 +5,7 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS demo.json)
 add_executable(presentctl
   archive_commands.cc blocks.cc content_commands.cc context.cc files.cc listing_commands.cc main.cc
   page.cc plugin_commands.cc progress.cc replay_commands.cc text.cc transcript.cc
-  drafts.cc open_command.cc preview_commands.cc status_commands.cc token_commands.cc)
+  backup_command.cc drafts.cc open_command.cc preview_commands.cc status_commands.cc token_commands.cc)
 target_sources(presentctl PRIVATE analytics_command.cc csv_command.cc own_turn.cc work.cc)
 target_include_directories(presentctl PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(presentctl PRIVATE present_analytics present_client present_contract CLI11::CLI11)

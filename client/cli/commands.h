@@ -151,6 +151,7 @@ absl::Status History(Context& context, const HistoryArguments& arguments);
 absl::Status Export(Context& context, const ArchiveArguments& arguments);
 absl::Status Import(Context& context, const ArchiveArguments& arguments);
 absl::Status Delete(Context& context, const DeleteArguments& arguments);
+absl::Status Backup(Context& context, const std::string& path);
 
 absl::Status CreateToken(Context& context, const TokenArguments& arguments);
 absl::Status ListTokens(Context& context);

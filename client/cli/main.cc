@@ -243,6 +243,10 @@ class CommandLine {
     CLI::App& erase = Add(app_, "delete", "Delete a Session or Person for good", Delete, delete_);
     Text(erase, "name", delete_.name, "A Session or a Person")->required();
     erase.add_flag("-y,--yes", delete_.yes, "Do not ask, even on a terminal");
+
+    Add(app_, "backup", "Copy the daemon's stores and tokens while it runs", Backup, backup_folder_)
+        .add_option("dir", backup_folder_, "A new or empty folder on this machine")
+        ->required();
   }
 
   void AddPluginCommands() {
@@ -304,6 +308,7 @@ class CommandLine {
   HistoryArguments history_;
   ArchiveArguments archive_;
   DeleteArguments delete_;
+  std::string backup_folder_;
   std::string plugin_folder_;
   TokenArguments token_;
   std::string token_id_;

@@ -109,14 +109,7 @@ absl::Status Client::Export(
     const std::function<absl::Status(const v1::ExportResponse&)>& on_piece) const {
   v1::ExportRequest request;
   request.set_name(name);
-  v1::ExportResponse piece;
-  Stream stream(*transport_, MethodPath(request, piece), {}, LogOf(request));
-  stream.Write(request);
-  stream.CloseWrites();
-  while (stream.Read(piece)) {
-    if (absl::Status status = on_piece(piece); !status.ok()) return status;
-  }
-  return stream.Finish();
+  return ForEachReply<v1::ExportResponse>(request, on_piece);
 }
 
 absl::StatusOr<v1::ImportResponse> Client::Import(

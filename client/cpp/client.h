@@ -71,6 +71,20 @@ class Client {
     return absl::OkStatus();
   }
 
+  // Gives each reply of a server stream to `on_reply`, whose error ends the call. It is not
+  // retried.
+  template <class Reply, class OnReply>
+  absl::Status ForEachReply(const Message& request, OnReply on_reply) const {
+    Reply reply;
+    Stream stream(*transport_, MethodPath(request, reply), {}, LogOf(request));
+    stream.Write(request);
+    stream.CloseWrites();
+    while (stream.Read(reply)) {
+      if (absl::Status status = on_reply(reply); !status.ok()) return status;
+    }
+    return stream.Finish();
+  }
+
   // Watches with no repeat and no hole. A stream that breaks or goes silent is resumed from its
   // last cursor, for as long as that takes. OK means that the watched run or the watcher ended it.
   absl::Status Watch(v1::WatchRequest request, const Watcher& watcher) const;

@@ -15,6 +15,14 @@ std::filesystem::path DefaultDataDir() {
   return std::filesystem::path(home != nullptr ? home : ".") / ".local/share/presentd";
 }
 
+bool Sync(const std::filesystem::path& path) {
+  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (file < 0) return false;
+  const bool synced = fsync(file) == 0;
+  close(file);
+  return synced;
+}
+
 SocketAddress::SocketAddress(const std::filesystem::path& data_dir)
     : folder_(open(data_dir.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC)) {}
 

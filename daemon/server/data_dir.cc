@@ -18,16 +18,11 @@
 namespace present::server {
 namespace {
 
+using local::Sync;
+
 absl::Status Cannot(std::string_view verb, const std::filesystem::path& path, int error = errno) {
   return absl::FailedPreconditionError(
       fmt::format("cannot {} {}: {}", verb, path.string(), std::strerror(error)));
-}
-
-bool Sync(const std::filesystem::path& path) {
-  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  const bool synced = file >= 0 && fsync(file) == 0;
-  close(file);
-  return synced;
 }
 
 // A new folder outlives a power cut only once its parent is synced.
@@ -55,7 +50,7 @@ absl::Status ClaimDataDir(const std::filesystem::path& dir) {
         dir.string() + " is shared between users; give presentd a folder of its own");
   }
   if (chmod(dir.c_str(), S_IRWXU) != 0) return Cannot("make private", dir);
-  const std::filesystem::path lock = dir / "presentd.lock";
+  const std::filesystem::path lock = dir / local::kLockFile;
   const int file = open(lock.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
   if (file < 0) return Cannot("open", lock);
   if (flock(file, LOCK_EX | LOCK_NB) == 0) return absl::OkStatus();

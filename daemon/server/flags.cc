@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 #include <cstdlib>
+#include <iostream>
 #include <sstream>
 
 #include "absl/strings/ascii.h"
@@ -107,6 +108,42 @@ void AddTls(CLI::App& app, Flags& flags) {
       ->envname(VariableOf("behind-tls-proxy"));
 }
 
+// These are no settings, so they have neither a variable nor a key.
+void AddCommands(CLI::App& app, Flags& flags) {
+  const auto add = [&](const char* flag, std::string& folder, const char* help) {
+    return app.add_option(flag, folder, help)
+        ->type_name("DIR")
+        ->configurable(false)
+        ->check(
+            [](const std::string& text) { return std::string(text.empty() ? "is empty" : ""); });
+  };
+  CLI::Option* check = add("--check", flags.check, "Verifies a data folder or a backup, and exits");
+  CLI::Option* restore =
+      add("--restore", flags.restore, "Puts a backup into the data folder, and exits")
+          ->excludes(check);
+  app.add_flag("--keep-tokens", flags.keep_tokens, "Restores the backup's tokens too")
+      ->configurable(false)
+      ->needs(restore);
+  app.add_flag("--print-config")
+      ->description("Prints a config file with every setting as a comment, and exits")
+      ->configurable(false);
+}
+
+void PrintConfig(const CLI::App& app) {
+  std::cout
+      << "# presentd's settings, in TOML. Each is shown with its default, or with the kind of\n"
+         "# its value in angle brackets. presentd reads them when it starts.\n";
+  for (const CLI::Option* option : app.get_options()) {
+    if (!option->get_configurable()) continue;
+    const std::string type = option->get_type_name(), fallback = option->get_default_str();
+    std::string value = fallback.empty() ? '<' + type.substr(0, type.find(':')) + '>' : fallback;
+    value = option->get_expected_max() == 0 ? "false" : '"' + value + '"';
+    if (option->get_expected_max() > 1) value = '[' + value + ']';
+    std::cout << "\n# " << option->get_description() << "\n#" << option->get_single_name() << " = "
+              << value << '\n';
+  }
+}
+
 }  // namespace
 
 std::variant<Flags, int> ParseFlags(int argc, char** argv) {
@@ -151,10 +188,15 @@ std::variant<Flags, int> ParseFlags(int argc, char** argv) {
   Add(app, "log-level", flags.log_level, "LEVEL", "debug logs every call")
       ->capture_default_str()
       ->check(CLI::IsMember({"debug", "info", "warn", "error"}));
+  AddCommands(app, flags);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : 2;
+  }
+  if (app.count("--print-config") > 0) {
+    PrintConfig(app);
+    return 0;
   }
   flags.data_dir = data_dir;
   flags.plugin_dirs.emplace_back(built_in);

@@ -48,6 +48,11 @@ struct Flags {
   store::Micros person_retention = 0;
   LimitFlags limits;
   std::string log_level = "info";
+
+  // With either folder, presentd does that instead of serving.
+  std::string check;
+  std::string restore;
+  bool keep_tokens = false;
 };
 
 // A flag wins over its environment variable, and that over the config file. For --help, --version

@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_replace.h"
 #include "absl/time/clock.h"
+#include "daemon/backup/restore.h"
 #include "daemon/local/address.h"
 #include "daemon/local/data_dir.h"
 #include "daemon/preview/board.h"
@@ -18,6 +19,7 @@
 #include "daemon/server/http_site.h"
 #include "daemon/server/limits.h"
 #include "daemon/server/log.h"
+#include "daemon/server/maintenance.h"
 #include "daemon/server/methods.h"
 #include "daemon/server/metrics.h"
 #include "daemon/server/periodic.h"
@@ -155,6 +157,7 @@ absl::Status Serve(const Flags& flags) {
 
   const absl::StatusOr<std::unique_ptr<Tls>> tls = LoadTls(flags);
   if (!tls.ok()) return tls.status();
+  if (absl::Status status = backup::CheckFitToServe(flags.data_dir); !status.ok()) return status;
   if (absl::Status status = ClaimDataDir(flags.data_dir); !status.ok()) return status;
   const absl::StatusOr<std::string> token = AdminToken(flags.data_dir);
   if (!token.ok()) return token.status();
@@ -173,12 +176,12 @@ absl::Status Serve(const Flags& flags) {
     };
   };
   const auto sessions =
-      store::OpenSqlite(flags.data_dir / "sessions.db", Now, nullptr, on_commit("sessions"));
+      store::OpenSqlite(flags.data_dir / local::kSessionsFile, Now, nullptr, on_commit("sessions"));
   if (!sessions.ok()) return sessions.status();
   const auto persons =
-      store::OpenSqlite(flags.data_dir / "persons.db", Now, nullptr, on_commit("persons"));
+      store::OpenSqlite(flags.data_dir / local::kPersonsFile, Now, nullptr, on_commit("persons"));
   if (!persons.ok()) return persons.status();
-  const auto tokens = store::OpenSqliteTokens(flags.data_dir / "tokens.db");
+  const auto tokens = store::OpenSqliteTokens(flags.data_dir / local::kTokensFile);
   if (!tokens.ok()) return tokens.status();
 
   const run::Stores stores{**sessions, **persons};
@@ -194,6 +197,7 @@ absl::Status Serve(const Flags& flags) {
                     {drafts, **catalog},
                     replay::Service(stores, drafts),
                     {stores, **catalog, workers, Now},
+                    {flags.data_dir, workers, Now},
                     access::Service(keyring),
                     Health(stores, failures),
                     {stores, services.content, services.health, limits, *metrics, Now()},
@@ -239,6 +243,7 @@ int main(int argc, char** argv) {
   const std::variant<server::Flags, int> parsed = server::ParseFlags(argc, argv);
   if (const int* exit_code = std::get_if<int>(&parsed)) return *exit_code;
   const auto& flags = std::get<server::Flags>(parsed);
+  if (!flags.check.empty() || !flags.restore.empty()) return server::Maintain(flags);
   server::StartLogging(flags.log_level);
   const absl::Status status = server::Serve(flags);
   if (!status.ok()) server::Log(server::Level::kError, std::string(status.message()));

@@ -55,8 +55,8 @@ Method WithoutStateForReaders(Method method) {
 std::vector<Method> Methods(Services& services) {
   using enum access::Rule;
   using enum Work;
-  auto& [content, sessions, persons, preview, replay, archive, tokens, health, status, workers] =
-      services;
+  auto& [content, sessions, persons, preview, replay, archive, backups, tokens, health, status,
+         workers] = services;
   return {
       Row(kAnyToken, kCompute, content, &contract::Service::Validate),
       Row(kAnyToken, kCompute, content, &contract::Service::GetTool),
@@ -111,6 +111,7 @@ std::vector<Method> Methods(Services& services) {
 
       Row(kWriters, kRead, archive, &archive::Service::Export),
       Row(kWriters, kAppend, archive, &archive::Service::Import),
+      Row(kOperators, kNone, backups, &backup::Service::Backup),
 
       Row(kAnyWriter, kWrite, tokens, &access::Service::CreateToken),
       Row(kAdmins, kRead, tokens, &access::Service::ListTokens),

@@ -5,6 +5,7 @@
 
 #include "daemon/access/service.h"
 #include "daemon/archive/service.h"
+#include "daemon/backup/service.h"
 #include "daemon/contract/service.h"
 #include "daemon/person/service.h"
 #include "daemon/preview/service.h"
@@ -23,6 +24,7 @@ struct Services {
   preview::Service preview;
   replay::Service replay;
   archive::Service archive;
+  backup::Service backups;
   access::Service tokens;
   Health health;
   StatusService status;
