@@ -29,6 +29,7 @@ add_subdirectory(proto)
 add_subdirectory(plugins)
 present_add_subdirectories(daemon)
 present_add_subdirectories(client)
+include(cmake/install.cmake)
 
 if(PRESENT_TESTS)
   enable_testing()

@@ -12,7 +12,7 @@ endfunction()
 function(present_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINKS")
   add_library(present_${name} STATIC ${arg_SOURCES})
-  target_include_directories(present_${name} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_include_directories(present_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
   target_link_libraries(present_${name} PUBLIC ${arg_LINKS})
 endfunction()
 

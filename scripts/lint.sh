@@ -10,7 +10,7 @@ lint_format() { sources '*.c' '*.cc' '*.h' | xargs -0 clang-format --dry-run --W
 
 lint_protos() { node_modules/.bin/buf lint; }
 
-lint_shell() { sources run .ci/run '*.sh' | xargs -0 shellcheck --external-sources; }
+lint_shell() { sources run .ci/run '*.sh' '*.bash' 'deploy/debian/p*' | xargs -0 shellcheck --external-sources; }
 
 lint_javascript() { node_modules/.bin/eslint --max-warnings 0; }
 
