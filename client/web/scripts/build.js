@@ -25,16 +25,13 @@ await build({
   packages: 'external',
   outdir: 'dist/module',
 });
-await build({
-  ...shared,
-  entryPoints: {
-    present: 'src/index.ts',
-    'present-response': 'src/response.ts',
-    viewer: 'src/viewer/main.ts',
-  },
-  minify: true,
-  outdir: 'dist/script',
-});
+// present-response.js is built apart, or it would share a chunk with the SDK's messages.
+for (const entryPoints of [
+  { present: 'src/index.ts', viewer: 'src/viewer/main.ts' },
+  { 'present-response': 'src/response.ts' },
+]) {
+  await build({ ...shared, entryPoints, minify: true, outdir: 'dist/script' });
+}
 cpSync('dist/script', served, { recursive: true });
 rmSync('dist/script/viewer.js', { force: true });
 cpSync('src/viewer/static', served, { recursive: true });
