@@ -5,15 +5,17 @@ present_library(http
 # Beast is slow to optimise.
 set_source_files_properties(http_server.cc PROPERTIES COMPILE_OPTIONS -O1)
 
-present_library(limits SOURCES limits.cc metrics.cc quota.cc LINKS present_run PkgConfig::prometheus)
+present_library(gate
+  SOURCES call_log.cc gate.cc limits.cc log.cc metrics.cc quota.cc
+  LINKS present_access PkgConfig::prometheus spdlog::spdlog)
 
-add_executable(presentd call_log.cc data_dir.cc flags.cc gate.cc grpc_server.cc health.cc
-                        log.cc main.cc maintenance.cc methods.cc status.cc wire.cc)
+add_executable(presentd data_dir.cc flags.cc grpc_server.cc health.cc main.cc maintenance.cc
+                        methods.cc status.cc wire.cc)
 target_compile_definitions(presentd PRIVATE PRESENT_VERSION="${PROJECT_VERSION}")
 # mimalloc takes the place of malloc, so it comes first.
 target_link_libraries(presentd PRIVATE
   mimalloc
-  present_access present_backup present_limits present_preview
+  present_backup present_gate present_preview
   present_archive present_health_proto present_http present_person present_replay present_session
   CLI11::CLI11 OpenSSL::Crypto spdlog::spdlog absl::synchronization
   ${GRPC_REFLECTION} PkgConfig::grpc)

@@ -49,8 +49,8 @@ absl::Status Limits::Enter(Place& place, const std::string& owner, const Method&
   if (flags_.owner_rate != 0 && method.work != Work::kNone && !owner.empty() &&
       !WithinRate(account)) {
     return metrics_.Refuse(
-        Limit::kRate,
-        fmt::format("this owner may make {} calls a second (--owner-rate)", flags_.owner_rate));
+        Limit::kRate, fmt::format("this owner may make {} calls a second (--owner-rate); try again",
+                                  flags_.owner_rate));
   }
   if (!method.unary) {
     const std::int64_t most = owner.empty()
@@ -59,12 +59,14 @@ absl::Status Limits::Enter(Place& place, const std::string& owner, const Method&
     if (account.levels.streams >= most) {
       return metrics_.Refuse(
           Limit::kOwnerStreams,
-          fmt::format("this owner may have {} streams open (--max-owner-streams)", most));
+          fmt::format("this owner may have {} streams open (--max-owner-streams); try again",
+                      most));
     }
     if (levels_.streams >= flags_.max_streams) {
       return metrics_.Refuse(
           Limit::kStreams,
-          fmt::format("the daemon may have {} streams open (--max-streams)", flags_.max_streams));
+          fmt::format("the daemon may have {} streams open (--max-streams); try again",
+                      flags_.max_streams));
     }
     ++account.levels.streams;
     ++levels_.streams;

@@ -23,6 +23,12 @@ Method Bulk(Method method) {
   return method;
 }
 
+// Anyone may send its requests.
+Method Small(Method method) {
+  method.max_request_bytes = 4 << 10;
+  return method;
+}
+
 Method OnWorker(store::Workers& workers, Method method) {
   method.unary = [&workers, unary = method.unary](const access::Bearer& caller,
                                                   std::string_view bytes,
@@ -122,8 +128,8 @@ std::vector<Method> Methods(Services& services) {
       OnWorker(workers, Row(kOperators, kNone, status, &StatusService::ListOwners)),
       OnWorker(workers, Row(kOperators, kNone, status, &StatusService::ListStuckRuns)),
 
-      Row(kPublic, kNone, health, &Health::Check),
-      Endless(Row(kPublic, kNone, health, &Health::Watch)),
+      Small(Row(kPublic, kNone, health, &Health::Check)),
+      Small(Endless(Row(kPublic, kNone, health, &Health::Watch))),
   };
 }
 

@@ -55,7 +55,7 @@ class StuckRuns {
         page_(arguments, "stuck runs of " + owner_,
               std::string_view(request.page_token()).substr(owner_.size() + HasOwner(request)),
               arguments.PageSize(request.page_size())) {
-    arguments.Require(owner_.empty() != page_.resume().has_value(), "page_token",
+    arguments.Require(request.page_token().empty() || page_.resume(), "page_token",
                       "is not from this listing");
     const google::protobuf::Duration& silence = request.silent_for();
     if (silence.seconds() != 0 || silence.nanos() != 0) {
@@ -71,7 +71,7 @@ class StuckRuns {
     if (!owners.ok()) return owners.status();
     for (const auto& entry : *owners) {
       const std::string& owner = entry.first;
-      run::Resume at = owner == owner_ ? *page_.resume() : Start(0);
+      run::Resume at = owner == owner_ ? page_.resume().value_or(Start(0)) : Start(0);
       for (; at[0] < 2; at = Start(at[0] + 1)) {
         const run::Family& family = at[0] == 0 ? run::kSessions : run::kPersons;
         absl::Status status = store::ReadAndWait(

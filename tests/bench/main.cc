@@ -26,6 +26,7 @@ constexpr auto kParts = std::to_array<Part>({
     {"views", MeasureViews},
     {"preview", MeasurePreview},
     {"web", MeasureWeb},
+    {"access", MeasureAccess},
     {"interfaces", MeasureInterfaces},
 });
 

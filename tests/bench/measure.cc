@@ -69,6 +69,7 @@ std::filesystem::path WriteToolSchema(const std::filesystem::path& folder) {
 
 Server::Server(harness::DaemonOptions options) {
   options.data_dir = folder_.path() / "data";
+  options.environment.emplace("PRESENTD_LOG_LEVEL", "info");
   daemon_.emplace(std::move(options));
 }
 

@@ -11,6 +11,7 @@ void MeasureViews(Report& report);
 void MeasurePreview(Report& report);
 void MeasureScale(Report& report);
 void MeasureWeb(Report& report);
+void MeasureAccess(Report& report);
 void MeasureInterfaces(Report& report);
 
 }  // namespace present::bench

@@ -1,6 +1,7 @@
 #include "tests/bench/streams.h"
 
 #include <fmt/core.h>
+#include <grpcpp/channel.h>
 #include <grpcpp/generic/generic_stub.h>
 #include <grpcpp/impl/codegen/proto_utils.h>
 

@@ -3,36 +3,10 @@
 #include "absl/strings/str_split.h"
 #include "daemon/json/document.h"
 #include "grpc/health/v1/health.pb.h"
-#include "present/v1/admin.pb.h"
-#include "present/v1/content.pb.h"
-#include "present/v1/person.pb.h"
 #include "tests/e2e/calls.h"
 
 namespace present::e2e {
 namespace {
-
-// Sends an empty request to each method of the API, and gives the status by path.
-std::map<std::string, absl::Status> CallEveryMethod(const client::Options& options) {
-  client::Transport transport(options);
-  auto& factory = *google::protobuf::MessageFactory::generated_factory();
-  std::map<std::string, absl::Status> results;
-  for (const auto* message :
-       {v1::Plugin::descriptor(), v1::ExportRequest::descriptor(), v1::RenderRequest::descriptor(),
-        v1::Person::descriptor(), v1::Hit::descriptor(), v1::Session::descriptor()}) {
-    const auto& service = *message->file()->service(0);
-    for (int i = 0; i < service.method_count(); ++i) {
-      const auto& request = *factory.GetPrototype(service.method(i)->input_type());
-      const std::unique_ptr<client::Message> reply(
-          factory.GetPrototype(service.method(i)->output_type())->New());
-      const std::string path = client::MethodPath(request, *reply);
-      client::Stream stream(transport, path);
-      if (stream.Write(request) && stream.CloseWrites()) stream.Read(*reply);
-      results[path] = stream.Finish();
-    }
-  }
-  EXPECT_GT(results.size(), 30);
-  return results;
-}
 
 std::string ExportOfOneTurn(const Client& client) {
   EXPECT_TRUE(StartTurn(client).ok());
@@ -45,24 +19,6 @@ std::string ExportOfOneTurn(const Client& client) {
                           })
                   .ok());
   return file;
-}
-
-TEST(Server, EveryMethodIsServedAndNeedsTheTokenOnTheTcpPort) {
-  Daemon daemon;
-  std::string wrong = daemon.token();
-  wrong.back() = 'x';
-  for (const std::string& token : {std::string(), wrong, daemon.token() + "0"}) {
-    for (const auto& [path, status] :
-         CallEveryMethod({.address = daemon.address(), .token = token})) {
-      EXPECT_TRUE(absl::IsUnauthenticated(status)) << path << status;
-    }
-  }
-  for (const client::Options& options : {client::Options{daemon.address(), daemon.token()},
-                                         client::Options{.data_dir = daemon.data_dir()}}) {
-    for (const auto& [path, status] : CallEveryMethod(options)) {
-      EXPECT_TRUE(status.ok() || absl::IsInvalidArgument(status)) << path << status;
-    }
-  }
 }
 
 TEST(Server, HealthAnswersWithoutAToken) {

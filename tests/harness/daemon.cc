@@ -2,10 +2,13 @@
 
 #include <re2/re2.h>
 
+#include <cstdlib>
+#include <iostream>
 #include <stdexcept>
 #include <utility>
 
 #include "daemon/local/data_dir.h"
+#include "tests/harness/log_check.h"
 #include "tests/harness/postgres.h"
 
 namespace present::harness {
@@ -25,6 +28,16 @@ Daemon::Daemon(DaemonOptions options) : options_(std::move(options)) {
     options_.environment["PRESENTD_DATABASE"] = ChosenDatabase(data_dir());
   }
   Start();
+}
+
+Daemon::~Daemon() {
+  const std::string logs = earlier_logs_ + log();
+  process_.reset();
+  // A test may go on to look at a folder of its own, so that is left as it is.
+  const std::string leak = FindLeak(logs, temp_.path() / "data");
+  if (leak.empty()) return;
+  std::cerr << "presentd logged content or a token: " << leak << '\n';
+  std::abort();
 }
 
 std::string Daemon::token() const {
@@ -70,6 +83,8 @@ void Daemon::Start() {
   command.argv.insert(command.argv.end(), options_.flags.begin(), options_.flags.end());
   // As a variable, so that a test's flag wins and a peer need not know it.
   command.environment.emplace("PRESENTD_HTTP_LISTEN", http_address_);
+  command.environment.emplace("PRESENTD_LOG_LEVEL", "debug");
+  if (process_) earlier_logs_ += log();
   process_.emplace(command);
 
   const RE2 listening(R"re("message":"listening".*"address":"([^"]+)")re");

@@ -28,6 +28,8 @@ class Daemon {
  public:
   // Starts it on free ports and waits until it listens. Throws, with its log, if it exits instead.
   explicit Daemon(DaemonOptions options = {});
+  // Ends the program if anything that the daemon has logged holds content or a token.
+  ~Daemon();
 
   pid_t pid() const { return process_->pid(); }
   // `127.0.0.1:PORT`.
@@ -59,6 +61,7 @@ class Daemon {
   TempDir temp_;
   std::string address_ = "127.0.0.1:0";
   std::string http_address_ = "127.0.0.1:0";
+  std::string earlier_logs_;
   std::optional<Process> process_;
 };
 

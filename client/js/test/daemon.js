@@ -10,6 +10,8 @@ import { fileURLToPath } from 'node:url';
 export const repository = fileURLToPath(new URL('../../..', import.meta.url));
 export const buildDir = process.env.PRESENT_BUILD_DIR ?? join(repository, 'build');
 
+const leak = new RegExp(readFileSync(join(repository, 'tests/harness/log-leak.regex'), 'utf8').trim());
+
 export class Daemon {
   /** Of gRPC and of HTTP. The first start picks them, and later ones keep them. */
   address = '127.0.0.1:0';
@@ -17,6 +19,7 @@ export class Daemon {
   #folder = mkdtempSync(join(tmpdir(), 'presentd-'));
   #process;
   #exit;
+  #leaked;
 
   /** Call `start`, and `close` at the end. `dataDir` is a path below a temporary folder. */
   constructor({ flags = [], dataDir = 'data' } = {}) {
@@ -43,6 +46,7 @@ export class Daemon {
     const listening = await new Promise((resolve, reject) => {
       this.#exit.then(() => reject(new Error(`presentd did not start: ${log}`)), reject);
       createInterface(this.#process.stderr).on('line', (line) => {
+        if (leak.test(line)) this.#leaked = line;
         if (line.includes('"message":"listening"')) resolve(JSON.parse(line));
         else if (log.length < 10_000) log += `${line}\n`;
       });
@@ -69,6 +73,7 @@ export class Daemon {
   async close() {
     await this.stop();
     rmSync(this.#folder, { recursive: true, force: true });
+    if (this.#leaked) throw new Error(`presentd logged content or a token: ${this.#leaked}`);
   }
 }
 
