@@ -68,7 +68,7 @@ class ModelCall {
 
   // Takes the draft off the screen and gives its text. Watchers have it until this is destroyed.
   absl::StatusOr<std::string> End() {
-    const absl::Status status = stream_.End();
+    absl::Status status = stream_.End();
     const std::lock_guard lock(mutex_);
     ended_ = true;
     drafts_.Erase();

@@ -49,6 +49,18 @@ void AppendInert(std::string& out, const Schema& schema, const PresentValue& val
   out += is_object ? '}' : ']';
 }
 
+bool HasUrl(const Schema& schema) {
+  return schema.format == Schema::Format::kUrl || std::ranges::any_of(schema.children, HasUrl);
+}
+
+// What a draft shows of a value that has been walked.
+std::string Inert(const Schema& schema, const PresentValue& value, std::string_view canonical) {
+  if (!HasUrl(schema)) return std::string(canonical);
+  std::string json;
+  AppendInert(json, schema, value);
+  return json;
+}
+
 // How far one field of the response, or of the block being written, has been shown.
 class Field {
  public:
@@ -93,11 +105,7 @@ class Field {
     contract::Walk walk({}, contract::Purpose::kPublish);
     walk.Run(schema, value);
     if (!walk.verdict().accepted()) return false;
-    // The canonical form is no longer needed, and has the room.
-    std::string& json = walk.verdict().canonical;
-    json.clear();
-    AppendInert(json, schema, *walk.root().node());
-    draft.Set(path, json);
+    draft.Set(path, Inert(schema, *walk.root().node(), walk.verdict().canonical));
     return true;
   }
 
@@ -200,13 +208,12 @@ class Response final : public Drafter {
     const contract::WalkedBlock& walked = walk.blocks().front();
     block_bytes_ += walked.size;
     if (block_bytes_ > contract::kMaxCanonicalBytes) return false;
-    reviewed_.clear();
-    AppendInert(reviewed_, walked.type->schema, *walked.tree);
+    const auto json = std::string_view(walk.verdict().canonical).substr(walked.offset, walked.size);
+    reviewed_ = Inert(walked.type->schema, *walked.tree, json);
     walked.tree->parent = nullptr;
     review_ = std::make_shared<std::atomic<Review>>(Review::kAsked);
     walked.type->plugin->Submit(
-        {walked.tree, std::string_view(walk.verdict().canonical).substr(walked.offset, walked.size),
-         false, review_.get()},
+        {walked.tree, json, false, review_.get()},
         [state = review_, resume = resume_,
          pinned = contract_](const absl::StatusOr<host::Review>& review) {
           const bool passed = review.ok() && review->violations.empty();
