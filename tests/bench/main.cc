@@ -25,6 +25,7 @@ constexpr auto kParts = std::to_array<Part>({
     {"scale", MeasureScale},
     {"views", MeasureViews},
     {"preview", MeasurePreview},
+    {"sdk", MeasureSdk},
     {"web", MeasureWeb},
     {"access", MeasureAccess},
     {"interfaces", MeasureInterfaces},

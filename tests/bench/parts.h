@@ -10,6 +10,7 @@ void MeasurePublish(Report& report);
 void MeasureViews(Report& report);
 void MeasurePreview(Report& report);
 void MeasureScale(Report& report);
+void MeasureSdk(Report& report);
 void MeasureWeb(Report& report);
 void MeasureAccess(Report& report);
 void MeasureInterfaces(Report& report);

@@ -5,6 +5,8 @@ import { Code, type ConnectError } from '@connectrpc/connect';
 export function isTransient(error: ConnectError): boolean {
   // A call that reaches a gRPC server as it shuts down gets CANCELLED.
   if ([Code.Unavailable, Code.DeadlineExceeded, Code.Canceled].includes(error.code)) return true;
+  // The daemon says so of a limit that passes, such as a rate, and not of a size or a quota.
+  if (error.code === Code.ResourceExhausted) return error.rawMessage.endsWith('try again');
   // Connect gives a broken connection many codes. It is the cause, or a reply cut short.
   return (
     error.cause !== undefined ||

@@ -12,7 +12,7 @@ export interface CallerOptions {
   token?: TokenSource;
   /** The owner to act as, for an administrator. */
   owner?: string;
-  /** How long to retry a call while the daemon is away. 30 s by default. */
+  /** How long to retry a call while the daemon is away or busy. 30 s by default. */
   retryMs?: number;
 }
 
