@@ -4,6 +4,7 @@ import { describe, test } from 'node:test';
 import { Kind, Outcome } from '@presentd/sdk';
 import { Engine } from './engine.js';
 import { assertAccessible } from './harness.js';
+import { demo } from './samples.js';
 import { daemon, frames, miss, newSession, openHost, openViewer, see, topOf } from './visit.js';
 
 const prose = (summary, text, phase = 'final') => ({
@@ -183,6 +184,20 @@ describe('drafts', () => {
     assert.deepEqual(outside, []);
   });
 
+  test('the end stays in view while blocks of every type grow, load their code and redraw', async (t) => {
+    const session = newSession();
+    const turn = await daemon.turn(session, 'Where?');
+    const { page, transcript } = await openViewer(t, session, { height: 500 });
+    await see(transcript, 'Working…');
+    const model = await turn.model();
+    for (const piece of JSON.stringify(demo).match(/.{1,60}/g)) {
+      model.arguments(piece);
+      await frames(page);
+    }
+    await see(transcript, 'The cost model behind these figures');
+    assert.ok((await topOf(transcript.getByText('Writing…'))) < 500);
+  });
+
   test('text becomes its answer once, an id can be used again, and a failed call’s draft goes', async (t) => {
     const session = newSession();
     const turn = await daemon.turn(session, 'Tell me');
@@ -341,6 +356,28 @@ describe('a host’s page', () => {
     await daemon.api.sessions.deleteSession({ name });
     await see(transcript, 'This conversation has been deleted.');
     assert.equal(await transcript.getByText('A secret').count(), 0);
+  });
+
+  test('a hidden tab lets go of its watch, and shows a name that was used again afresh', async (t) => {
+    const name = newSession();
+    const turn = await daemon.turn(name, 'Old question');
+    const { page, transcript } = await openHost(t, { name });
+    await see(transcript, 'Old question');
+    await turn.say('Old answer');
+    await see(transcript, 'Old answer');
+    const hide = (value) =>
+      page.evaluate((hidden) => {
+        Object.defineProperty(document, 'hidden', { value: hidden, configurable: true });
+        document.dispatchEvent(new Event('visibilitychange'));
+      }, value);
+    const hungUp = page.waitForEvent('requestfailed', (call) => call.url().endsWith('/Watch'));
+    await hide(true);
+    await hungUp;
+    await daemon.api.sessions.deleteSession({ name });
+    await daemon.exchange(name, 'New question', 'New answer');
+    await hide(false);
+    await see(transcript, 'New answer');
+    assert.equal(await transcript.getByText(/Old (question|answer)/).count(), 0);
   });
 
   test('only transcripts on the screen hold one of the browser’s six connections', async (t) => {

@@ -29,6 +29,9 @@ export class ScrollAnchor {
 
   #marks: { element: Element; offset: number }[] = [];
   #top = 0;
+  #height = 0;
+  /** Content that shrinks, even for a moment, would drag the position up too. This holds its room. */
+  readonly #strut = document.createElement('div');
   readonly #sizes = new ResizeObserver(() => this.settle());
 
   /** `canFollow` tells whether the content's end is the true end. `moved` is called after any change. */
@@ -38,6 +41,8 @@ export class ScrollAnchor {
     private readonly canFollow: () => boolean,
     private readonly moved: () => void,
   ) {
+    this.#strut.style.cssText = 'position: absolute; top: 0; width: 1px';
+    scroller.append(this.#strut);
     this.#sizes.observe(scroller);
     this.#sizes.observe(content);
     scroller.addEventListener('scroll', () => this.settle(), { passive: true });
@@ -67,6 +72,7 @@ export class ScrollAnchor {
 
   /** Puts the top of `element` at `offset` below the top of the scroller. */
   show(element: Element, offset: number): void {
+    this.#fitStrut();
     this.scroller.scrollTop += this.offsetOf(element) - offset;
     this.#release();
   }
@@ -77,12 +83,14 @@ export class ScrollAnchor {
 
   settle(): void {
     const { scroller } = this;
-    if (scroller.clientHeight === 0) return;
-    // Content that shrinks drags the position up with it. That is not the reader's doing.
-    const dragged = scroller.scrollTop < this.#top && this.below < 1;
-    const top = dragged ? this.#top : scroller.scrollTop;
+    // A scroller that grows drags its position up. That is not the reader's doing.
+    const top = scroller.clientHeight > this.#height ? this.#top : scroller.scrollTop;
+    this.#height = scroller.clientHeight;
+    if (this.#height === 0) return;
+    const wasNearEnd = this.below < NEAR_END;
+    this.#fitStrut();
     if (top < this.#top) this.following = false;
-    if (top > this.#top && this.below < NEAR_END && this.canFollow()) this.following = true;
+    if (top > this.#top && wasNearEnd && this.canFollow()) this.following = true;
 
     if (this.following) {
       scroller.scrollTop = scroller.scrollHeight;
@@ -92,11 +100,15 @@ export class ScrollAnchor {
       );
       const shift = mark ? this.#inContent(mark.element) - mark.offset : 0;
       // Setting the position stops a fling, so leave it alone where possible.
-      if (Math.abs(shift) >= 0.5) scroller.scrollTop = top + shift;
+      if (Math.abs(top + shift - scroller.scrollTop) >= 0.5) scroller.scrollTop = top + shift;
       this.following = this.below < 1 && this.canFollow();
     }
     this.#mark();
     this.moved();
+  }
+
+  #fitStrut(): void {
+    this.#strut.style.height = `${this.content.getBoundingClientRect().height}px`;
   }
 
   #release(): void {

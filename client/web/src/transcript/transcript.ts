@@ -227,6 +227,8 @@ export class PresentTranscript extends PresentElement {
   #reopen(): void {
     this.#feed?.close();
     this.#feed = undefined;
+    this.announcement = '';
+    this.requestUpdate();
     void this.#open();
   }
 
