@@ -152,6 +152,7 @@ absl::Status Export(Context& context, const ArchiveArguments& arguments);
 absl::Status Import(Context& context, const ArchiveArguments& arguments);
 absl::Status Delete(Context& context, const DeleteArguments& arguments);
 absl::Status Backup(Context& context, const std::string& path);
+absl::Status Move(Context& context, const GlobalArguments& global, const std::string& url);
 
 absl::Status CreateToken(Context& context, const TokenArguments& arguments);
 absl::Status ListTokens(Context& context);

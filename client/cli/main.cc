@@ -9,6 +9,7 @@
 #include "client/cli/commands.h"
 #include "client/cli/text.h"
 #include "daemon/json/text.h"
+#include "daemon/local/passwords.h"
 
 namespace present::cli {
 namespace {
@@ -51,9 +52,10 @@ class CommandLine {
     } catch (const CLI::ParseError& error) {
       std::ostringstream message;
       const int code = app_.exit(error, std::cout, message);
-      std::cerr << Printable(message.str());
+      std::cerr << Printable(local::HideDatabaseUrls(message.str()));
       return code == 0 ? 0 : kUsageExitCode;
     }
+    local::HideDatabaseUrls(argc, argv);
     if (chosen_) return RunCommand(global_, chosen_);
     std::cerr << app_.help();
     return kUsageExitCode;
@@ -247,6 +249,13 @@ class CommandLine {
     Add(app_, "backup", "Copy the daemon's stores and tokens while it runs", Backup, backup_folder_)
         .add_option("dir", backup_folder_, "A new or empty folder on this machine")
         ->required();
+
+    Add(app_, "move", "Move a stopped daemon's embedded store to PostgreSQL",
+        [this](Context& context) { return Move(context, global_, database_); })
+        .add_option("--database", database_, "postgresql://USER@HOST/NAME")
+        ->envname("PRESENTD_DATABASE")
+        ->type_name("URL")
+        ->required();
   }
 
   void AddPluginCommands() {
@@ -309,6 +318,7 @@ class CommandLine {
   ArchiveArguments archive_;
   DeleteArguments delete_;
   std::string backup_folder_;
+  std::string database_;
   std::string plugin_folder_;
   TokenArguments token_;
   std::string token_id_;

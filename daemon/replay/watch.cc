@@ -11,12 +11,19 @@ namespace {
 
 using Reply = std::optional<v1::WatchResponse>;
 
-// One watch's way through its log.
+Position After(const v1::Entry& entry) {
+  const run::Caller anyone;
+  run::Arguments arguments(anyone);
+  return Position::FromCursor(arguments, entry.cursor());
+}
+
+// One watch's way through its log. Cheap to copy.
 class Follower {
  public:
-  Follower(View view, Position after) : view_(std::move(view)), position_(after) {}
+  Follower(View view, Position after)
+      : view_(std::make_shared<View>(std::move(view))), position_(after) {}
 
-  const run::Name& parent() const { return view_.parent; }
+  const run::Name& parent() const { return view_->parent; }
   std::int64_t sequence() const { return position_.sequence; }
   // Whether there is more to read at once.
   bool behind() const { return behind_; }
@@ -41,11 +48,9 @@ class Follower {
       live_ = true;
       return absl::OkStatus();
     }
-    // Once the log is known, only trimming can make the position bad.
     const bool is_first = std::exchange(log_id_, log->id) == 0;
-    if (is_first || position_.sequence < log->trimmed) {
-      if (absl::Status status = position_.Check(snapshot, *log); !status.ok()) return status;
-    }
+    // At every read: a database that fails over can lose entries, and give their sequences again.
+    if (absl::Status status = position_.Check(snapshot, *log); !status.ok()) return status;
     Scope scope{*log};
     if (!parent().run.empty()) scope.run = snapshot.FindRun(log->id, parent().run);
     const bool lacks_run = !parent().run.empty() && !scope.run;
@@ -58,12 +63,12 @@ class Follower {
     if (!lacks_run) {
       store::Range range = scope.Range();
       range.after = std::max(range.after, position_.sequence);
-      const auto last = view_.Show(snapshot, range, kEntriesInMessage, *reply.mutable_entries());
+      const auto last = view_->Show(snapshot, range, kEntriesInMessage, *reply.mutable_entries());
       const std::int64_t cut =
-          last || !view_.main_only ? 0 : AddStatuses(snapshot, parent(), range, live_, reply);
+          last || !view_->main_only ? 0 : AddStatuses(snapshot, parent(), range, live_, reply);
       behind_ = last || cut != 0;
       if (behind_) {
-        position_ = last.value_or(Position{cut - 1});
+        position_ = last ? *last : Position::At(snapshot, *log, cut - 1);
         return absl::OkStatus();
       }
       finished_ = scope.run && scope.run->status != store::Run::kOpen;
@@ -71,17 +76,19 @@ class Follower {
     }
     const std::int64_t shown =
         reply.entries().empty() ? position_.sequence : reply.entries().rbegin()->sequence();
-    position_ = {log->head};
+    position_ = shown == log->head && !reply.entries().empty()
+                    ? After(*reply.entries().rbegin())
+                    : Position::At(snapshot, *log, log->head);
     live_ = true;
     if (needs_bookmark || shown != log->head) {
       reply.mutable_bookmark()->set_sequence(log->head);
-      reply.mutable_bookmark()->set_cursor(Position::At(snapshot, *log, log->head).Cursor());
+      reply.mutable_bookmark()->set_cursor(position_.Cursor());
     }
     return absl::OkStatus();
   }
 
  private:
-  const View view_;
+  std::shared_ptr<const View> view_;
   Position position_;
   store::LogId log_id_ = 0;
   bool saw_run_ = false;
@@ -144,12 +151,21 @@ class Watches::Watch final : public run::Source<v1::WatchResponse>,
         [this, deleted = deleted_, bookmark = needs_bookmark_](store::Snapshot& snapshot) {
           return deleted ? follower_.Deleted() : follower_.Read(snapshot, bookmark, reply_);
         },
-        [self = shared_from_this()](absl::Status status) { self->Deliver(std::move(status)); });
+        [self = shared_from_this(), before = follower_](absl::Status status) {
+          self->Deliver(std::move(status), before);
+        });
   }
 
-  void Deliver(absl::Status status) {
+  void Deliver(absl::Status status, const Follower& before) {
     std::unique_lock lock(mutex_);
     reading_ = false;
+    // A watch that has begun waits for the store, which wakes it when its database is back.
+    if (absl::IsUnavailable(status) && has_read_) {
+      follower_ = before;
+      reply_.Clear();
+      return Advance(lock);
+    }
+    has_read_ = true;
     stale_ |= follower_.behind();
     if (reply_.has_bookmark()) needs_bookmark_ = false;
     if (!status.ok()) return Send(lock, std::move(status));
@@ -187,6 +203,7 @@ class Watches::Watch final : public run::Source<v1::WatchResponse>,
   run::Done<Reply> waiting_;
   preview::Reader drafts_;
   bool reading_ = false;
+  bool has_read_ = false;
   bool stale_ = true;
   bool deleted_ = false;
   bool needs_bookmark_ = true;

@@ -5,17 +5,20 @@ present_library(http
 # Beast is slow to optimise.
 set_source_files_properties(http_server.cc PROPERTIES COMPILE_OPTIONS -O1)
 
+# presentctl claims a folder too, to move its stores.
+present_library(data_dir SOURCES data_dir.cc LINKS present_local present_run)
+
 present_library(gate
   SOURCES call_log.cc gate.cc limits.cc log.cc metrics.cc quota.cc
   LINKS present_access PkgConfig::prometheus spdlog::spdlog)
 
-add_executable(presentd data_dir.cc flags.cc grpc_server.cc health.cc main.cc maintenance.cc
+add_executable(presentd flags.cc grpc_server.cc health.cc main.cc maintenance.cc
                         methods.cc status.cc wire.cc)
 target_compile_definitions(presentd PRIVATE PRESENT_VERSION="${PROJECT_VERSION}")
 # mimalloc takes the place of malloc, so it comes first.
 target_link_libraries(presentd PRIVATE
   mimalloc
-  present_backup present_gate present_preview
+  present_backup present_data_dir present_gate present_postgres present_preview
   present_archive present_health_proto present_http present_person present_replay present_session
   CLI11::CLI11 OpenSSL::Crypto spdlog::spdlog absl::synchronization
   ${GRPC_REFLECTION} PkgConfig::grpc)

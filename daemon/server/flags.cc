@@ -9,6 +9,7 @@
 #include "absl/strings/str_replace.h"
 #include "daemon/json/text.h"
 #include "daemon/local/data_dir.h"
+#include "daemon/local/passwords.h"
 
 namespace present::server {
 namespace {
@@ -170,6 +171,8 @@ std::variant<Flags, int> ParseFlags(int argc, char** argv) {
   app.allow_config_extras(CLI::config_extras_mode::error);
   Add(app, "data-dir", data_dir, "DIR", "Holds the stores, the socket and admin.token")
       ->capture_default_str();
+  Add(app, "database", flags.database, "URL",
+      "postgresql://USER@HOST/NAME, for several daemons; by default the stores are in DIR");
   Add(app, "listen", flags.listen, "HOST:PORT", "The gRPC port; 0 picks a free one")
       ->capture_default_str()
       ->check(CheckAddress);
@@ -192,8 +195,12 @@ std::variant<Flags, int> ParseFlags(int argc, char** argv) {
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : 2;
+    std::ostringstream message;
+    const int code = app.exit(error, std::cout, message);
+    std::cerr << local::HideDatabaseUrls(message.str());
+    return code == 0 ? 0 : 2;
   }
+  local::HideDatabaseUrls(argc, argv);
   if (app.count("--print-config") > 0) {
     PrintConfig(app);
     return 0;

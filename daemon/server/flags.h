@@ -34,6 +34,8 @@ struct HttpFlags {
 
 struct Flags {
   std::filesystem::path data_dir;
+  // Empty for the embedded stores. It may hold a password.
+  std::string database;
   std::string listen = "127.0.0.1:7450";
   HttpFlags http;
   // Empty for no TLS.

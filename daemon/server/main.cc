@@ -24,7 +24,8 @@
 #include "daemon/server/metrics.h"
 #include "daemon/server/periodic.h"
 #include "daemon/server/quota.h"
-#include "daemon/store/sqlite_store.h"
+#include "daemon/store/embedded.h"
+#include "daemon/store/postgres/postgres.h"
 
 namespace present::server {
 namespace {
@@ -52,6 +53,20 @@ class Chore {
   std::string_view what_;
   absl::Status last_;
 };
+
+absl::StatusOr<store::Stores> OpenStores(const Flags& flags,
+                                         const store::CommitListeners& on_commit) {
+  if (flags.database.empty()) return store::OpenEmbedded(flags.data_dir, Now, on_commit);
+  if (store::HasEmbedded(flags.data_dir) && !store::WereMoved(flags.data_dir)) {
+    Log(Level::kWarn, "the stores in the data folder are not served; presentctl move moves them");
+  }
+  return store::postgres::Open({flags.database, on_commit, [](const absl::Status& health) {
+                                  health.ok()
+                                      ? Log(Level::kInfo, "the database takes writes again")
+                                      : Log(Level::kError, "the database does not take writes",
+                                            {{"error", std::string(health.message())}});
+                                }});
+}
 
 void StartSweeping(store::Store& store, const run::Family& family, store::Micros retention,
                    std::vector<std::jthread>& threads) {
@@ -175,17 +190,11 @@ absl::Status Serve(const Flags& flags) {
       count(commit);
     };
   };
-  const auto sessions =
-      store::OpenSqlite(flags.data_dir / local::kSessionsFile, Now, nullptr, on_commit("sessions"));
-  if (!sessions.ok()) return sessions.status();
-  const auto persons =
-      store::OpenSqlite(flags.data_dir / local::kPersonsFile, Now, nullptr, on_commit("persons"));
-  if (!persons.ok()) return persons.status();
-  const auto tokens = store::OpenSqliteTokens(flags.data_dir / local::kTokensFile);
-  if (!tokens.ok()) return tokens.status();
+  const auto opened = OpenStores(flags, {on_commit("sessions"), on_commit("persons")});
+  if (!opened.ok()) return opened.status();
 
-  const run::Stores stores{**sessions, **persons};
-  access::Keyring keyring(**tokens, *token, Now);
+  const run::Stores stores{*opened->sessions, *opened->persons};
+  access::Keyring keyring(*opened->tokens, *token, Now);
   Limits limits(flags.limits, *metrics);
   Quota quota(flags.limits.owner_storage, stores, *metrics);
   if (absl::Status status = quota.Measure(); !status.ok()) return status;
@@ -197,7 +206,7 @@ absl::Status Serve(const Flags& flags) {
                     {drafts, **catalog},
                     replay::Service(stores, drafts),
                     {stores, **catalog, workers, Now},
-                    {flags.data_dir, workers, Now},
+                    {flags.database.empty() ? flags.data_dir : "", workers, Now},
                     access::Service(keyring),
                     Health(stores, failures),
                     {stores, services.content, services.health, limits, *metrics, Now()},

@@ -46,6 +46,10 @@ absl::Status CheckFolder(const Flags& flags) {
 }
 
 absl::Status RestoreBackup(const Flags& flags) {
+  if (!flags.database.empty()) {
+    return absl::InvalidArgumentError(
+        "--restore fills the embedded store; leave out --database, or use PostgreSQL's own tools");
+  }
   const std::filesystem::path& dir = flags.data_dir;
   absl::StatusOr<backup::OpenBackup> backup = backup::OpenBackup::Open(flags.restore);
   if (!backup.ok()) return backup.status();

@@ -1,1 +1,1 @@
-present_test(analytics SOURCES data_test.cc views_test.cc LINKS present_test_rig)
+present_test(analytics BOTH_STORES SOURCES data_test.cc views_test.cc LINKS present_test_rig)

@@ -1,6 +1,6 @@
 add_executable(present_bench
   interfaces.cc load.cc main.cc measure.cc publish.cc report.cc scale.cc validate.cc views.cc)
-target_sources(present_bench PRIVATE access.cc preview.cc streams.cc javascript.cc)
+target_sources(present_bench PRIVATE access.cc postgres.cc preview.cc streams.cc javascript.cc)
 add_dependencies(present_bench preview_bench)
 target_link_libraries(present_bench PRIVATE present_test_harness present_json absl::synchronization)
 target_link_libraries(present_bench PRIVATE present_gate)

@@ -22,6 +22,7 @@ struct Part {
 constexpr auto kParts = std::to_array<Part>({
     {"validate", MeasureValidation},
     {"publish", MeasurePublish},
+    {"postgres", MeasurePostgres},
     {"scale", MeasureScale},
     {"views", MeasureViews},
     {"preview", MeasurePreview},

@@ -1,6 +1,7 @@
 #include "tests/bench/measure.h"
 
 #include <algorithm>
+#include <ctime>
 #include <stdexcept>
 
 #include "daemon/json/document.h"
@@ -27,6 +28,13 @@ double MedianMilliseconds(int repeats, const std::function<void()>& work) {
   Samples samples(repeats);
   for (double& sample : samples) sample = Milliseconds(work);
   return Median(std::move(samples));
+}
+
+double CpuMicroseconds(pid_t pid) {
+  clockid_t clock = 0;
+  timespec used{};
+  Require(clock_getcpuclockid(pid, &clock) == 0 && clock_gettime(clock, &used) == 0, "a CPU clock");
+  return static_cast<double>(used.tv_sec) * 1e6 + static_cast<double>(used.tv_nsec) / 1e3;
 }
 
 void Require(bool holds, std::string_view what) {

@@ -21,6 +21,8 @@ double Median(Samples samples);
 double MillisecondsSince(Clock::time_point start);
 double Milliseconds(const std::function<void()>& work);
 double MedianMilliseconds(int repeats, const std::function<void()>& work);
+// What a process has used so far.
+double CpuMicroseconds(pid_t pid);
 
 // These throw: a figure counts only if the work behind it was done.
 void Require(bool holds, std::string_view what);

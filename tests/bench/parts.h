@@ -9,6 +9,7 @@ void MeasureValidation(Report& report);
 void MeasurePublish(Report& report);
 void MeasureViews(Report& report);
 void MeasurePreview(Report& report);
+void MeasurePostgres(Report& report);
 void MeasureScale(Report& report);
 void MeasureSdk(Report& report);
 void MeasureWeb(Report& report);

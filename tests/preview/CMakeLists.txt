@@ -1,4 +1,4 @@
-present_test(preview
+present_test(preview BOTH_STORES
   SOURCES ../contract/generator.cc drafting_test.cc engine.cc rules_test.cc watching_test.cc
   LINKS present_contract_harness present_preview present_test_rig PkgConfig::re2)
 

@@ -138,7 +138,7 @@ TEST_F(LogsTest, ScansOfEntriesGoToTheEndWhateverTheirNumberAndSize) {
                              .text = std::string(n > 20 && n < 30 ? 700'000 : 3, 't'),
                              .json = "{}"});
   }
-  for (const std::int64_t n : Count(0, 990, 10)) {
+  for (const std::int64_t n : Count(10, 990, 10)) {
     batch.parts.push_back({.sequence = 5, .offset = n, .json = std::string(50'000, 'p')});
   }
   const LogId log = Import({"owner", "a"}, batch);
@@ -156,6 +156,9 @@ TEST_F(LogsTest, ScansOfEntriesGoToTheEndWhateverTheirNumberAndSize) {
     EXPECT_EQ(seen_, Count(3000, 1, -1));
     snapshot.ScanParts(log, 5, 25, Note(&Part::offset));
     EXPECT_EQ(seen_, Count(20, 990, 10));
+    // The first items may be in the entry itself.
+    snapshot.ScanParts(log, 5, 0, Note(&Part::offset));
+    EXPECT_EQ(seen_, Count(10, 990, 10));
   });
 }
 

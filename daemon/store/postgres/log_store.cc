@@ -50,6 +50,7 @@ class LogStore final : public Store {
       db.BeginRead(schema_);
       absl::Status status = postgres::Read(db, clock_, std::ref(read));
       read = nullptr;
+      if (!db.status().ok()) database_->monitor.WakeAllLater();
       // The reply need not wait for the end of a transaction that has changed nothing.
       done(std::move(status));
       db.Finish().IgnoreError();
@@ -126,8 +127,11 @@ class LogStore final : public Store {
     database_->monitor.Hint(db, schema_, logs);
     absl::Status status = db.Finish();
     if (on_commit_) on_commit_({writes, std::chrono::steady_clock::now() - start, status.ok()});
-    if (!status.ok()) return status;
-    for (const Key& log : logs) listener_(log, deletes);
+    if (status.ok()) {
+      for (const Key& log : logs) listener_(log, deletes);
+    } else if (!logs.empty()) {
+      database_->monitor.WakeAllLater();
+    }
     return status;
   }
 

@@ -66,7 +66,8 @@ void Monitor::Probe() {
   if (is_new) ++epoch_;
   lock.unlock();
   if (changed && on_health_) on_health_(health);
-  if (!is_new || !reachable) return;
+  if (is_new) missed_ = true;
+  if (!reachable || !missed_.exchange(false)) return;
   std::lock_guard listeners_lock(listeners_mutex_);
   for (const auto& [schema, listener] : listeners_) {
     if (listener) listener({}, false);

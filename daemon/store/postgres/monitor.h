@@ -1,6 +1,7 @@
 // Whether the database is there, and what other daemons have written.
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <map>
 #include <mutex>
@@ -34,6 +35,9 @@ class Monitor {
   // Replaces the schema's listener; null for none. It hears the other daemons' hints, and an empty
   // key when some may have been missed.
   void Listen(const std::string& schema, Store::Listener listener);
+  // Has the listeners called with an empty key once the database has next answered. For after a
+  // read or a commit that failed: a watch may be behind.
+  void WakeAllLater() { missed_ = true; }
 
  private:
   void Probe();
@@ -52,6 +56,7 @@ class Monitor {
   // Counts the times that the database has come back, perhaps as another server.
   std::int64_t epoch_ = 0;
 
+  std::atomic<bool> missed_ = false;
   std::mutex listeners_mutex_;
   std::map<std::string, Store::Listener> listeners_;
 

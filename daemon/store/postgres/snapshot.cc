@@ -217,7 +217,8 @@ class PostgresSnapshot final : public Snapshot {
           return visit(part);
         },
         BATCH("SELECT sequence, first, checksum, json FROM @.parts"
-              " WHERE log = $2 AND sequence = $3 AND first > $5 AND first >= (SELECT max(first)"
+              " WHERE log = $2 AND sequence = $3 AND first > $5 AND first >= "
+              " (SELECT coalesce(max(first), 0)"
               "   FROM @.parts WHERE log = $2 AND sequence = $3 AND first <= $4)",
               "length(json)", "first"),
         log, sequence, offset, part.offset);

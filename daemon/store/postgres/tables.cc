@@ -33,7 +33,10 @@ absl::Status Abandoned() {
 // Gives the bytes that it frees.
 std::int64_t RemoveThrough(Connection& db, LogId log, std::int64_t through) {
   db.Send("DELETE FROM @.receipts WHERE log = $1 AND run_first <= $2", log, through);
-  db.Send("DELETE FROM @.runs WHERE log = $1 AND first > 0 AND first <= $2", log, through);
+  db.Send(
+      "DELETE FROM @.runs WHERE ctid = ANY(ARRAY(SELECT ctid FROM @.runs"
+      " WHERE log = $1 AND first > 0 AND first <= $2 ORDER BY first))",
+      log, through);
   return db.Number(
       "WITH e AS (DELETE FROM @.entries WHERE log = $1 AND main IN (true, false) AND sequence <= $2"
       "   RETURNING length(text) + length(json) AS bytes),"

@@ -9,6 +9,7 @@ import { parseArgs } from 'node:util';
 import { Server, ServerCredentials, status } from '@grpc/grpc-js';
 import { loadSync } from '@grpc/proto-loader';
 import { loadContract } from './contract.js';
+import { SharedTranscripts } from './shared_transcripts.js';
 import { Transcripts } from './transcripts.js';
 
 const TURN_NAME = /^sessions\/[\w.:@|~-]{1,128}\/turns\/[\w.:@|~-]{1,128}$/;
@@ -26,7 +27,9 @@ mkdirSync(flags['data-dir'], { recursive: true, mode: 0o700 });
 const token = randomBytes(32).toString('hex');
 writeFileSync(join(flags['data-dir'], 'admin.token'), token);
 const authorization = Buffer.from(`Bearer ${token}`);
-const transcripts = new Transcripts(join(flags['data-dir'], 'sessions.db'));
+const transcripts = process.env.PRESENTD_DATABASE
+  ? await SharedTranscripts.open(process.env.PRESENTD_DATABASE)
+  : new Transcripts(join(flags['data-dir'], 'sessions.db'));
 const check = loadContract(flags.schema);
 
 const guarded = (handler) => (call, done) => {
