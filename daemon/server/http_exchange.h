@@ -41,6 +41,8 @@ struct HttpResponse {
   std::string headers;
   std::string body;
   bool has_more = false;
+  // In place of `body`, in a whole response: slow readers of a large file share one copy.
+  std::shared_ptr<const std::string> file;
 
   HttpResponse& With(std::string_view name, std::string_view value);
 };

@@ -161,8 +161,9 @@ class Reader {
                                        void (Reflection::*set)(Message*, const Field*, Held) const,
                                        void (Reflection::*add)(Message*, const Field*, Held)
                                            const) {
-      if (value) (to.*(field.is_repeated() ? add : set))(&out, &field, *std::move(value));
-      return value || Fail(Expectation(field));
+      if (!value) return Fail(Expectation(field));
+      (to.*(field.is_repeated() ? add : set))(&out, &field, *std::move(value));
+      return true;
     };
     switch (field.cpp_type()) {
       case Field::CPPTYPE_MESSAGE:

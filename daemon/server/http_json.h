@@ -1,5 +1,5 @@
-// Protobuf's JSON mapping, on the daemon's own parser and writer: they are several times faster
-// than Protobuf's, and say where a request is wrong.
+// Protobuf's JSON mapping, on the daemon's own parser and writer: they are two to five times as
+// fast as Protobuf's, and say where a request is wrong.
 #pragma once
 
 #include <string>

@@ -60,6 +60,8 @@ struct Port {
   std::string date;
 };
 
+// NOLINTBEGIN(bugprone-unused-return-value): Asio also returns the error code that it is given.
+
 // Serves one request at a time. It always has a read under way, to see its client go.
 class Connection : public std::enable_shared_from_this<Connection> {
  public:
@@ -259,7 +261,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
     }
     // The time that the exchange takes over a piece is not the client's.
     body_time_ = limit_ - Clock::now();
-    if ((body_bytes_ += piece->size()) >= kBodyStepBytes) {
+    body_bytes_ += piece->size();
+    if (body_bytes_ >= kBodyStepBytes) {
       body_bytes_ = 0;
       body_time_ = port_.options.timeout;
     }
@@ -322,7 +325,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
     // Or nginx would hold a stream back until it had a buffer's worth.
     if (response.has_more) out_ += "X-Accel-Buffering: no\r\n";
     if (!response.has_more && response.status != 204 && response.status != 304) {
-      out_ += fmt::format("Content-Length: {}\r\n", response.body.size());
+      out_ += fmt::format("Content-Length: {}\r\n",
+                          response.file ? response.file->size() : response.body.size());
     }
     out_ += keep_alive_ ? "\r\n" : "Connection: close\r\n\r\n";
   }
@@ -336,6 +340,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
       if (!part.has_more) out_ += "0\r\n\r\n";
     } else if (!parser_ || parser_->get().method() != http::verb::head) {
       out_ += part.body;
+      out_file_ = part.file;
     }
     if (!part.has_more) DropExchange();
     Write(part.has_more ? &Connection::AskForPart : &Connection::EndRequest);
@@ -346,10 +351,13 @@ class Connection : public std::enable_shared_from_this<Connection> {
     Completion done = [self = shared_from_this(), then](error_code error, std::size_t) {
       // An idle watcher should not hold its largest message.
       std::string().swap(self->out_);
+      self->out_file_ = nullptr;
       if (error || self->phase_ == Phase::kClosed) return self->Close();
       self->failure_.ok() ? (*self.*then)() : self->SendPart(self->failure_);
     };
-    const asio::const_buffer bytes(out_.data(), out_.size());
+    const std::array<asio::const_buffer, 2> bytes = {
+        asio::buffer(out_),
+        out_file_ ? asio::const_buffer(asio::buffer(*out_file_)) : asio::const_buffer()};
     tls_ ? asio::async_write(*tls_, bytes, std::move(done))
          : asio::async_write(socket_, bytes, std::move(done));
   }
@@ -398,6 +406,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   absl::Status failure_;
   std::string headers_;
   std::string out_;
+  std::shared_ptr<const std::string> out_file_;
   bool responding_ = false;
   bool chunked_ = false;
   bool keep_alive_ = false;
@@ -467,6 +476,8 @@ class Server final : public HttpServer {
   const int number_;
   std::thread thread_;
 };
+
+// NOLINTEND(bugprone-unused-return-value)
 
 }  // namespace
 

@@ -34,24 +34,17 @@ struct Places {
       const std::string url = Normal("--allow-origin", "", origin, "https://app.example.com");
       if (!url.empty()) origins.emplace_back(OriginOf(url));
     }
-    hosts = HostsIn("--allow-host", flags.allowed_hosts);
     hosts.push_back(local::HostOf(flags.listen));
-    if (!flags.image_hosts.empty()) image_hosts = HostsIn("--image-hosts", flags.image_hosts);
+    for (const std::string& host : flags.allowed_hosts) {
+      const std::string url = Normal("--allow-host", "http://", host, "example.com");
+      if (!url.empty()) hosts.push_back(local::HostOf(AuthorityOf(url)));
+    }
     public_url = Normal("--public-url", "", flags.public_url, "https://example.com/present/", true);
     if (!public_url.empty()) {
       if (!public_url.ends_with('/')) public_url += '/';
       hosts.push_back(local::HostOf(AuthorityOf(public_url)));
     }
     return fault;
-  }
-
-  std::vector<std::string> HostsIn(std::string_view flag, const std::vector<std::string>& texts) {
-    std::vector<std::string> names;
-    for (const std::string& text : texts) {
-      const std::string url = Normal(flag, "http://", text, "example.com");
-      if (!url.empty()) names.push_back(local::HostOf(AuthorityOf(url)));
-    }
-    return names;
   }
 
   // Gives "" for a text that is blank or at fault.
@@ -71,7 +64,6 @@ struct Places {
 
   std::vector<std::string> origins;
   std::vector<std::string> hosts;
-  std::optional<std::vector<std::string>> image_hosts;
   std::string public_url;
   absl::Status fault;
 };
@@ -82,11 +74,16 @@ HttpResponse Fresh(std::string_view type, std::string body) {
   return response;
 }
 
-std::string ViewerConfig(const Places& places) {
-  const auto quoted = [](std::string* out, const auto& host) { json::AppendString(*out, host); };
-  const std::string hosts =
-      places.image_hosts ? "[" + absl::StrJoin(*places.image_hosts, ",", quoted) + "]" : "null";
-  return json::ObjectWriter().Raw("imageHosts", hosts).Finish();
+// The page interprets the hosts, as it does those that an application gives the component.
+std::string ViewerConfig(const std::vector<std::string>& image_hosts) {
+  const auto quoted = [](std::string* out, const std::string& host) {
+    json::AppendString(*out, json::IsUtf8(host) ? json::Trim(host) : "");
+  };
+  return json::ObjectWriter()
+      .Raw("imageHosts", image_hosts.empty()
+                             ? "null"
+                             : fmt::format("[{}]", absl::StrJoin(image_hosts, ",", quoted)))
+      .Finish();
 }
 
 HttpResponse Preflight() {
@@ -105,6 +102,7 @@ class Site {
        Gate& gate, Probes probes)
       : places_(std::move(places)),
         viewer_(flags.viewer_dir, places_.origins),
+        viewer_config_(ViewerConfig(flags.image_hosts)),
         tls_(tls),
         gate_(gate),
         probes_(std::move(probes)) {
@@ -165,7 +163,7 @@ class Site {
                           404)};
   }
 
-  HttpResponse Get(const HttpRequest& request) const {
+  HttpResponse Get(const HttpRequest& request) {
     if (request.path == "/healthz") return Fresh("text/plain", "ok\n");
     if (request.path == "/readyz") {
       // The cause may name a file or a database, and this path needs no token.
@@ -176,12 +174,13 @@ class Site {
     if (request.path == "/metrics") {
       return Fresh("text/plain; version=0.0.4; charset=utf-8", probes_.metrics());
     }
-    if (request.path == "/config.json") return Fresh("application/json", ViewerConfig(places_));
+    if (request.path == "/config.json") return Fresh("application/json", viewer_config_);
     return viewer_.Get(request);
   }
 
   const Places places_;
-  const ViewerFiles viewer_;
+  ViewerFiles viewer_;
+  const std::string viewer_config_;
   const Tls* const tls_;
   Gate& gate_;
   const Probes probes_;

@@ -39,7 +39,7 @@ ViewerFiles::ViewerFiles(std::filesystem::path folder, std::span<const std::stri
           "base-uri 'none'; form-action 'none'; frame-ancestors " +
           (origins.empty() ? "'none'" : absl::StrJoin(origins, " "))) {}
 
-HttpResponse ViewerFiles::Get(const HttpRequest& request) const {
+HttpResponse ViewerFiles::Get(const HttpRequest& request) {
   const std::string_view path = request.path == "/" ? "/index.html" : request.path;
   const auto missing = [&] {
     return ErrorResponse(absl::NotFoundError(
@@ -61,11 +61,14 @@ HttpResponse ViewerFiles::Get(const HttpRequest& request) const {
   if (request.Header("if-none-match").find(tag) != std::string_view::npos) {
     response.status = 304;
   } else {
-    response.body.resize(size);
-    if (!std::ifstream(file, std::ios::binary)
-             .read(response.body.data(), std::ssize(response.body))) {
-      return missing();
+    Copy& copy = copies_[file];
+    if (copy.tag != tag) {
+      std::string bytes(size, '\0');
+      if (!std::ifstream(file, std::ios::binary).read(bytes.data(), std::ssize(bytes)))
+        return missing();
+      copy = {tag, std::make_shared<const std::string>(std::move(bytes))};
     }
+    response.file = copy.bytes;
   }
   response.With("Content-Type", type->second)
       .With("ETag", tag)

@@ -23,6 +23,7 @@ constexpr auto kParts = std::to_array<Part>({
     {"validate", MeasureValidation},
     {"publish", MeasurePublish},
     {"postgres", MeasurePostgres},
+    {"http", MeasureHttp},
     {"scale", MeasureScale},
     {"views", MeasureViews},
     {"preview", MeasurePreview},

@@ -10,6 +10,7 @@ void MeasurePublish(Report& report);
 void MeasureViews(Report& report);
 void MeasurePreview(Report& report);
 void MeasurePostgres(Report& report);
+void MeasureHttp(Report& report);
 void MeasureScale(Report& report);
 void MeasureSdk(Report& report);
 void MeasureWeb(Report& report);

@@ -139,7 +139,7 @@ absl::StatusOr<std::optional<std::string>> ConnectCall::Next() {
   std::string envelope = reply_->body;
   if (envelope.empty()) envelope = client_.ReceiveChunk().value();
   if (envelope.at(0) == 0) return std::optional(envelope.substr(5));
-  const absl::Status status =
+  absl::Status status =
       StatusIn(json::Document::Parse(envelope.substr(5)).value().root().Find("error"));
   if (!status.ok()) return status;
   return std::optional<std::string>();
