@@ -63,4 +63,4 @@ unshare --mount --pid --fork --kill-child bash -ec '
   mount -t proc proc "$1/proc"
   [[ -z $2 ]] || mount --bind "$2" "$1/ccache"
   exec env -i HOME=/root LANG=C.UTF-8 PATH=/usr/local/bin:/usr/sbin:/usr/bin CCACHE_DIR=/ccache \
-    "$(command -v chroot)" "$1" bash /try/fresh_root.sh "$3"' - "$root" "$ccache" "$1"
+    PRESENT_WERROR="${PRESENT_WERROR:-OFF}" "$(command -v chroot)" "$1" bash /try/fresh_root.sh "$3"' - "$root" "$ccache" "$1"

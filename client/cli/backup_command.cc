@@ -98,7 +98,7 @@ absl::Status Backup(Context& context, const std::string& path) {
       });
   progress.Clear();
   if (status.ok()) status = folder.Commit();
-  if (!status.ok()) return status;
+  if (!status.ok()) return {status.code(), "no backup was made: " + std::string(status.message())};
   if (context.json()) {
     context.out().Unwrapped(json::ObjectWriter().Integer("bytes", bytes).Finish());
   } else {

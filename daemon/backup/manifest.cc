@@ -31,7 +31,7 @@ absl::StatusOr<Manifest> Manifest::Read(const std::filesystem::path& folder) {
         error == ENOENT ? absl::StatusCode::kNotFound : absl::StatusCode::kFailedPrecondition,
         fmt::format("cannot read {}: {}", path.string(), std::strerror(error)));
   }
-  const absl::Status damaged =
+  absl::Status damaged =
       absl::DataLossError(path.string() + " is damaged, or is not that of a presentd backup");
   const std::string text(json::Trim(NextPiece(file)));
   if (!text.starts_with(kHeading)) return damaged;

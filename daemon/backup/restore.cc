@@ -75,7 +75,9 @@ absl::StatusOr<OpenBackup> OpenBackup::Open(const fs::path& folder) {
   OpenBackup backup;
   backup.manifest_ = *std::move(manifest);
   for (const auto& [name, digest] : backup.manifest_.digests) {
-    if (!(backup.files_[name] = std::ifstream(folder / name, std::ios::binary))) {
+    std::ifstream& file = backup.files_[name];
+    file.open(folder / name, std::ios::binary);
+    if (!file) {
       return absl::FailedPreconditionError(
           fmt::format("cannot read {}: {}", (folder / name).string(), std::strerror(errno)));
     }

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # The part of scripts/try-install.sh that runs inside the fresh root.
-set -euo pipefail
+set -Eeuo pipefail
 trap 'echo "FAILED at line $LINENO: $BASH_COMMAND" >&2; tail /try/daemon.log >&2' ERR
 export DEBIAN_FRONTEND=noninteractive NODE_EXTRA_CA_CERTS=/etc/ssl/certs/ca-certificates.crt
 # The root shares this machine's ports.
@@ -8,6 +8,7 @@ export PRESENTD_LISTEN=127.0.0.1:0 PRESENTD_HTTP_LISTEN=127.0.0.1:0
 
 # Runs a command that becomes the daemon, and waits until that listens.
 start() {
+  : >/try/daemon.log
   "$@" >/try/daemon.log 2>&1 &
   daemon=$!
   until grep -qs '"listening"' /try/daemon.log; do
