@@ -37,7 +37,8 @@ absl::StatusOr<client::Client> Context::Connect(std::chrono::seconds patience) {
     return absl::UnavailableError(
         std::string(client.status().message()) +
         "\nStart one with `presentd` (in a checkout, `./run`), or say where it is with --data-dir "
-        "or --address.\nFor the Debian package's, use `sudo presentctl --data-dir /var/lib/presentd`.");
+        "or --address.\nFor the Debian package's, use `sudo presentctl --data-dir "
+        "/var/lib/presentd`.");
   }
   if (client.ok()) client_ = *client;
   return client;

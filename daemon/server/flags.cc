@@ -169,6 +169,11 @@ std::variant<Flags, int> ParseFlags(int argc, char** argv) {
       ->type_name("FILE");
   app.config_formatter(std::make_shared<ConfigBelowEnvironment>());
   app.allow_config_extras(CLI::config_extras_mode::error);
+  app.failure_message([](const CLI::App* self, const CLI::Error& error) {
+    return absl::StrReplaceAll(
+        CLI::FailureMessage::simple(self, error),
+        {{"INI was not able to parse", "the config file has an unknown setting:"}});
+  });
   Add(app, "data-dir", data_dir, "DIR", "Holds the stores, the socket and admin.token")
       ->capture_default_str();
   Add(app, "database", flags.database, "URL",

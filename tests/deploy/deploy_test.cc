@@ -131,6 +131,12 @@ TEST(Settings, ThePrintedFileHasEverySettingAndItsDefaultsAreAccepted) {
   harness::WriteFile(temp.path() / "presentd.toml", defaults);
   const Daemon daemon({.flags = {"--config", temp.path() / "presentd.toml"}});
   EXPECT_TRUE(StartTurn(daemon.Connect()).ok());
+
+  harness::WriteFile(temp.path() / "presentd.toml", "lisen = 1\n");
+  EXPECT_THAT(harness::Run({{BuildPath("bin/presentd"), "--config", temp.path() / "presentd.toml",
+                             "--check", temp.path()}})
+                  .err,
+              HasSubstr("unknown setting: lisen"));
 }
 
 TEST(Settings, TheOperationsPageListsExactlyTheDaemonsFlags) {
