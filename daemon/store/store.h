@@ -87,27 +87,27 @@ class Store {
 
   virtual void Read(absl::AnyInvocable<absl::Status(Snapshot&)> read, Done done) = 0;
 
-  // Done once nothing of the log is left in the store's files. OK if there is no such log.
+  // Done once the log is gone: from an embedded store's files too. OK if there is no such log.
   virtual void Delete(Key key, Done done) = 0;
 
   // Removes the entries up to `through` with their parts, and the runs that start there, which must
   // all have ended there too. A title goes with its entry. The state stays.
   virtual void Trim(LogId log, std::int64_t through, Done done) = 0;
 
-  // Adds to a log of `owner` that has no name yet, and that a restart removes. If `log` is 0 it
-  // makes one, and sets `log` before it is done.
+  // Adds to a log of `owner` that has no name yet, and that is removed if it is abandoned. If `log`
+  // is 0 it makes one, and sets `log` before it is done.
   virtual void Stage(std::string owner, LogId& log, Batch batch, Done done) = 0;
   // Makes a staged log visible, as `log` describes it. ALREADY_EXISTS if the name is in use.
   virtual void Name(Log log, std::string state, Done done) = 0;
   // Removes a staged log.
   virtual void Discard(LogId log) = 0;
 
-  // Called for each log that has grown or was deleted, once that is synced and before its write is
-  // done. An empty key says that any log may have changed. Set it before the first write.
+  // Set it before the first write. Called once a change is synced, before its write is done; for
+  // another daemon's, later and never as `deleted`. An empty key: any log may have changed.
   using Listener = std::function<void(const Key& key, bool deleted)>;
   virtual void Listen(Listener listener) = 0;
 
-  // Not OK once a sync has failed: the store then refuses writes until it is opened again.
+  // Not OK while it refuses writes: after a failed sync, or while its database is away.
   virtual absl::Status Health() const = 0;
 };
 

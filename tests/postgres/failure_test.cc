@@ -165,8 +165,7 @@ TEST(Failure, WhileTheDatabaseIsAwayADaemonIsNotReadyAndItsWatchesWait) {
 
   // The watch is in the middle of a read when the database goes.
   harness::Process locker({{Postgres::Program("psql"), "--no-psqlrc", server.Url(), "--command",
-                            "LOCK present_sessions.entries;"
-                            "SELECT pg_sleep(600)"}});
+                            "LOCK present_sessions.entries; SELECT pg_sleep(600)"}});
   const auto waits_for = [&](const std::string& event) {
     return Eventually([&] {
       return !Sql(server.Url(), "SELECT 1 FROM pg_stat_activity WHERE wait_event = '" + event + "'")
