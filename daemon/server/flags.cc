@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 #include <cstdlib>
+#include <iomanip>
 #include <iostream>
 #include <sstream>
 
@@ -137,11 +138,15 @@ void PrintConfig(const CLI::App& app) {
   for (const CLI::Option* option : app.get_options()) {
     if (!option->get_configurable()) continue;
     const std::string type = option->get_type_name(), fallback = option->get_default_str();
-    std::string value = fallback.empty() ? '<' + type.substr(0, type.find(':')) + '>' : fallback;
-    value = option->get_expected_max() == 0 ? "false" : '"' + value + '"';
-    if (option->get_expected_max() > 1) value = '[' + value + ']';
-    std::cout << "\n# " << option->get_description() << "\n#" << option->get_single_name() << " = "
-              << value << '\n';
+    const std::string kind = '<' + type.substr(0, type.find(':')) + '>';
+    const bool is_list = option->get_expected_max() > 1;
+    std::cout << "\n# " << option->get_description() << "\n#" << option->get_single_name() << " = ";
+    if (option->get_expected_max() == 0) {
+      std::cout << "false\n";
+    } else {
+      std::cout << (is_list ? "[" : "") << std::quoted(fallback.empty() ? kind : fallback)
+                << (is_list ? "]\n" : "\n");
+    }
   }
 }
 
