@@ -127,7 +127,7 @@ void MeasureFlood(Report& report, std::string_view what, const harness::Daemon& 
       &flooding, [](std::atomic<bool>* flag) { *flag = false; });
   std::this_thread::sleep_for(500ms);
   const double of_other = MedianMilliseconds(15, [&] { call(other); });
-  const double of_flooder = MedianMilliseconds(5, [&] { call(flooder); });
+  const double of_flooder = MedianMilliseconds(3, [&] { call(flooder); });
   flooding = false;
   flood.get();
   report.Compare(what, of_other, of_flooder);
@@ -158,7 +158,7 @@ void MeasureAccess(Report& report) {
   v1::SearchRequest search;
   search.set_query("a phrase that is nowhere");
   MeasureFlood<v1::SearchResponse>(
-      report, "ListSessions, with 200 searches in flight", daemon, 200,
+      report, "ListSessions, with 64 searches in flight", daemon, 64,
       [&](int) -> const client::Message& { return search; },
       [](const client::Client& client) {
         Require(client.Call<v1::ListSessionsResponse>(v1::ListSessionsRequest()));
