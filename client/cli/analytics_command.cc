@@ -26,6 +26,7 @@ class Recording {
       if (absl::Status status = Begin(message); !status.ok()) return status;
       begun_ = true;
     }
+    in_error_ = false;
     v1::AppendAnalyticsRequest request;
     request.set_turn(turn_);
     request.set_messages_json(std::string(message));
@@ -63,7 +64,8 @@ class Recording {
     std::string user_text = arguments_.user_text;
     if (user_text.empty()) {
       const auto items = analytics::ReadMessages(first);
-      if (items.ok() && items->front().kind == v1::KIND_USER_TEXT) user_text = items->front().text;
+      if (items.ok() && !items->empty() && items->front().kind == v1::KIND_USER_TEXT)
+        user_text = items->front().text;
     }
     turn_ = NewTurnName(arguments_.session);
     return StartOwnTurn(context_, turn_, user_text, kLongestSilence);

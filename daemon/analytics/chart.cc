@@ -24,19 +24,32 @@ bool IsOneOf(std::string_view word, std::initializer_list<std::string_view> word
   return std::ranges::find(words, word) != words.end();
 }
 
+bool HasKey(const Value& value, std::string_view key) {
+  return std::ranges::any_of(
+      value.children, [&](const Value& child) { return child.key == key || HasKey(child, key); });
+}
+
+// Such as `fill`, `gridColor` and `viewStroke`.
+bool IsPaint(std::string_view key) {
+  const std::string lower = absl::AsciiStrToLower(std::string(key));
+  return lower.ends_with("color") || lower.ends_with("fill") || lower.ends_with("stroke") ||
+         IsOneOf(key, {"background", "range"});
+}
+
 // Copies a spec. Inline data is only ever drawn, so it is copied whole, a column named `url` too.
 class Disarmer {
  public:
   explicit Disarmer(std::vector<std::string>& removed) : removed_(removed) {}
 
   std::string Copy(const Value& spec) {
+    has_image_key_ = HasKey(spec, "image");
     Write(spec, "", false);
     return std::move(out_);
   }
 
  private:
   // `key` names the value, or the array that it is in.
-  static bool Fetches(const Value& value, std::string_view key, bool in_binding) {
+  bool Fetches(const Value& value, std::string_view key, bool in_binding) const {
     // Embedding libraries take options from `usermeta`, with addresses among them.
     if (IsOneOf(key, {"url", "href", "usermeta"})) return true;
     // Each setting of a bound control becomes an attribute of an HTML element.
@@ -44,9 +57,13 @@ class Disarmer {
       return !IsOneOf(key, {"bind", "input", "name", "min", "max", "step", "options", "labels",
                             "debounce", "placeholder", "legend"});
     }
-    // A tooltip shows its `image` as one.
+    // A tooltip shows as one an `image` that it is given, or that it finds in a row.
     if (key == "tooltip") {
       return value.TextAt(value.Find("title") != nullptr ? "title" : "field") == "image";
+    }
+    if ((key == "image" || (key == "content" && value.text == "data" && has_image_key_)) &&
+        IsBelow([](std::string_view above) { return above == "tooltip"; })) {
+      return true;
     }
     // A cursor and a paint are CSS.
     if (key == "cursor") {
@@ -54,8 +71,17 @@ class Disarmer {
                return absl::ascii_isalpha(c) || c == '-';
              });
     }
-    const absl::string_view text(value.text.data(), value.text.size());
-    return absl::StartsWithIgnoreCase(absl::StripLeadingAsciiWhitespace(text), "url(");
+    // An escape can spell the same word.
+    const std::string text = absl::AsciiStrToLower(std::string(value.text));
+    if (!absl::StrContains(text, "url(") && (key == "expr" || !absl::StrContains(text, '\\'))) {
+      return false;
+    }
+    return IsPaint(key) || IsBelow([](std::string_view above) { return above == "range"; }) ||
+           (IsOneOf(key, {"value", "expr"}) && IsBelow(IsPaint));
+  }
+
+  bool IsBelow(bool (*is_such)(std::string_view key)) const {
+    return std::ranges::any_of(path_, [&](const auto& step) { return is_such(step[1]->key); });
   }
 
   void Write(const Value& value, std::string_view key, bool in_binding) {
@@ -100,6 +126,7 @@ class Disarmer {
   std::vector<std::string>& removed_;
   // Each container on the way, with the child that is being written.
   std::vector<std::array<const Value*, 2>> path_;
+  bool has_image_key_ = false;
   std::string out_;
 };
 

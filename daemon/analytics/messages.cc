@@ -275,18 +275,27 @@ absl::StatusOr<Items> ReadMessages(std::string_view stream) {
   Splitter splitter;
   absl::Status status = CheckSize("it", stream.size(), kMaxCallBytes);
   if (!status.ok()) return status;
-  status = splitter.Add(stream, [&](std::string_view message) {
+  const auto add = [&](const Value& message) {
     if (items.size() == kMaxItems) {
       return absl::InvalidArgumentError(fmt::format("a call holds at most {}", kMaxItems));
     }
-    const auto document = json::Document::Parse(message, kMaxDepth, kMaxValues);
-    if (!document.ok()) return absl::InvalidArgumentError(document.status().message());
-    absl::StatusOr<Item> item = Read(document->root());
+    absl::StatusOr<Item> item = Read(message);
     if (!item.ok()) return item.status();
     bytes += item->text.size() + item->json.size();
     for (const Rows& rows : item->rows) bytes += rows.json.size();
     items.push_back(*std::move(item));
     return CheckSize("what the call would store", bytes, 2 * kMaxCallBytes);
+  };
+  status = splitter.Add(stream, [&](std::string_view text) {
+    const auto document = json::Document::Parse(text, kMaxDepth, kMaxValues);
+    if (!document.ok()) return absl::InvalidArgumentError(document.status().message());
+    // A whole reply of ListMessages.
+    const Value& page = Field(document->root(), "messages");
+    if (!IsSet(page) || !IsListOf(page, IsObject)) return add(document->root());
+    for (const Value& message : page.children) {
+      if (absl::Status added = add(message); !added.ok()) return added;
+    }
+    return absl::OkStatus();
   });
   if (status.ok()) status = splitter.Finish();
   if (!status.ok()) return status;

@@ -124,6 +124,15 @@ TEST_F(DataTest, AChartIsStoredWithoutWhatWouldFetchAndSaysSo) {
        R"({"config":{"style":{"datasets":{}}}})", "/config/style/datasets/href"},
       {R"({"usermeta":{"embedOptions":{"config":"u"}}})", "{}", "/usermeta"},
       {R"j({"mark":{"fill":" URL(u)"}})j", R"({"mark":{}})", "/mark/fill"},
+      {R"({"background":"red u\\72l[u]"})", "{}", "/background"},
+      {R"j({"mark":{"stroke":{"expr":"'url(u)'"}}})j", R"({"mark":{"stroke":{}}})",
+       "/mark/stroke/expr"},
+      {R"j({"config":{"range":{"category":["red","url(u)"]}}})j",
+       R"({"config":{"range":{"category":["red"]}}})", "/config/range/category/1"},
+      {R"({"mark":{"tooltip":{"image":"u"}}})", R"({"mark":{"tooltip":{}}})",
+       "/mark/tooltip/image"},
+      {R"({"mark":{"tooltip":{"content":"data"}},"data":{"values":[{"image":"u"}]}})",
+       R"({"mark":{"tooltip":{}},"data":{"values":[{"image":"u"}]}})", "/mark/tooltip/content"},
       {R"({"mark":{"cursor":{"expr":"e"}}})", R"({"mark":{}})", "/mark/cursor"},
       {R"({"encoding":{"tooltip":[{"field":"image"},{"field":"a"}]}})",
        R"({"encoding":{"tooltip":[{"field":"a"}]}})", "/encoding/tooltip/0"},
@@ -140,6 +149,7 @@ TEST_F(DataTest, AChartIsStoredWithoutWhatWouldFetchAndSaysSo) {
 TEST_F(DataTest, AChartKeepsItsInlineDataWhateverItsColumnsAreCalled) {
   const std::string spec =
       R"({"$schema":"https://example.org/v5.json","title":{"text":["Hits","by *page*"]},)"
+      R"j("encoding":{"color":{"title":"URL(s)","scale":{"domain":["url(a)"]}}},)j"
       R"("layer":[{"mark":"boxplot","data":{"name":"d"},"encoding":{"x":{"field":"url"}}},)"
       R"({"data":{"values":[{"href":"h"}]}}],"datasets":{"d":[{"url":"/a","n":1.50},{"n":null}]}})";
   const v1::Entry entry = Stored(Draws(spec));

@@ -184,6 +184,7 @@ TEST_F(ViewsTest, ARunWhoseLastMessageIsAnErrorCarriesItInItsEnd) {
     const std::string turn = fmt::format("sessions/e/turns/{}", ++number);
     Do(&Sessions::StartTurn, "turn: '{}' abandon_after {{ seconds: 1 }}", turn);
     Send(messages, turn).value();
+    Do(&Sessions::AppendData, "turn: '{}' request_id: 'u' data_json: '1' text: 'usage'", turn);
     Restart();
     if (number % 2 == 0) Do(&Sessions::EndTurn, "turn: '{}' outcome: OUTCOME_COMPLETED", turn);
     Advance(2 * kSecond);
@@ -248,7 +249,8 @@ TEST_F(ViewsTest, AnEpisodeTakesTypedWorkAndMessagesUnderItsLease) {
   }
   Do(&Persons::AppendWork, "{} request_id: 'r' {}", lease, steps);
   Do(&Persons::AppendAnalytics, "{} request_id: 's' messages_json: {}", lease,
-     Quote(R"({"user_message":{"text":"Why?"}} {"message":{"userMessage":{"text":"And?"}}})"));
+     Quote(
+         R"({"user_message":{"text":"Why?"}} {"messages":[{"message":{"userMessage":{"text":"And?"}}}]})"));
   const std::vector<Entry> main = Shown(false, "persons/p");
   ASSERT_THAT(Kinds(main), ElementsAre(KIND_RESULT, KIND_CHART, KIND_FOLLOW_UPS, KIND_USER_TEXT));
   EXPECT_EQ(main[0].result().query().sql(), "SELECT 1");
