@@ -10,6 +10,7 @@
 #include "daemon/backup/manifest.h"
 #include "daemon/backup/restore.h"
 #include "daemon/run/entries.h"
+#include "daemon/store/sqlite_files.h"
 #include "daemon/store/sqlite_schema.h"
 #include "daemon/store/sqlite_snapshot.h"
 
@@ -103,7 +104,8 @@ void CheckLogs(store::Connection& db, const std::string& family, Findings& findi
 
 absl::Status CheckDatabase(const fs::path& file, Findings& findings) {
   const bool holds_logs = file.filename() != local::kTokensFile;
-  store::Connection db(file, nullptr, store::Connection::Access::kUntouched);
+  const store::Files files(nullptr);
+  store::Connection db(file, files.name(), store::Connection::Access::kUntouched);
   db.Script("PRAGMA busy_timeout = 1000; PRAGMA temp_store = MEMORY");
   if (holds_logs) {
     const absl::StatusOr<bool> is_new = store::CheckFormat(db);

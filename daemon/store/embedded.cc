@@ -13,6 +13,29 @@ namespace {
 
 constexpr char kMovedFile[] = "moved-to-postgresql";
 
+// The files are made in order, each whole before the next. So a gap is a loss, and not a first
+// start.
+absl::Status CheckNoneIsLost(const std::filesystem::path& dir) {
+  const auto has_tables = [&](std::string_view file) {
+    std::error_code absent;
+    const std::uintmax_t size = std::filesystem::file_size(dir / file, absent);
+    return !absent && size > kPageSize;
+  };
+  const bool needs_persons = has_tables(local::kTokensFile);
+  const bool needs_sessions = needs_persons || has_tables(local::kPersonsFile);
+  for (const auto& [file, needed] :
+       {std::pair<std::string_view, bool>(local::kSessionsFile, needs_sessions),
+        {local::kPersonsFile, needs_persons}}) {
+    if (needed && !has_tables(file)) {
+      return absl::DataLossError(fmt::format(
+          "{} is missing or empty, though the stores beside it are not: restore a backup, or give "
+          "another --data-dir",
+          (dir / file).string()));
+    }
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<Stores> OpenEmbedded(const std::filesystem::path& dir, const Clock& clock,
@@ -23,6 +46,7 @@ absl::StatusOr<Stores> OpenEmbedded(const std::filesystem::path& dir, const Cloc
         "again as they were then, remove the file {} there",
         dir.string(), kMovedFile));
   }
+  if (absl::Status status = CheckNoneIsLost(dir); !status.ok()) return status;
   auto sessions = OpenSqlite(dir / local::kSessionsFile, clock, nullptr, on_commit.sessions);
   if (!sessions.ok()) return sessions.status();
   auto persons = OpenSqlite(dir / local::kPersonsFile, clock, nullptr, on_commit.persons);

@@ -85,6 +85,7 @@ std::int64_t Connection::changes() const { return error_code_ == 0 ? sqlite3_cha
 
 void Connection::Check(int code) {
   if (code == SQLITE_OK || error_code_ != 0) return;
+  if (code == SQLITE_IOERR_CORRUPTFS) code = SQLITE_CORRUPT;
   error_code_ = code;
   error_ = fmt::format("{}: {} (SQLite code {})", file_name_, sqlite3_errstr(code), code);
 }
@@ -98,7 +99,7 @@ absl::Status Connection::Finish() {
       return absl::ResourceExhaustedError(error_);
     case SQLITE_CORRUPT:
     case SQLITE_NOTADB:
-      return absl::DataLossError(error_);
+      return absl::DataLossError(error_ + "; run presentd --check, and restore a backup");
     default:
       return absl::UnavailableError(error_);
   }

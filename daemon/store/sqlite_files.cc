@@ -2,12 +2,18 @@
 
 #include <fmt/core.h>
 #include <sqlite3.h>
+#include <xxhash.h>
 
 #include <algorithm>
 #include <array>
+#include <cstring>
+
+#include "daemon/store/sqlite_connection.h"
 
 namespace present::store {
 namespace {
+
+constexpr int kChecksumSize = sizeof(XXH64_canonical_t);
 
 class RealFile final : public File {
  public:
@@ -23,33 +29,50 @@ class RealFile final : public File {
   const sqlite3_io_methods* methods_;
 };
 
+using Page = std::array<char, kPageSize>;
+constexpr int kUsableSize = kPageSize - kChecksumSize;
+
+// The offset is part of it, so that a page in the wrong place is damage too.
+XXH64_canonical_t ChecksumOf(const void* page, std::int64_t offset) {
+  XXH64_canonical_t checksum;
+  XXH64_canonicalFromHash(&checksum, XXH3_64bits_withSeed(page, kUsableSize, offset));
+  return checksum;
+}
+
+bool IsDamaged(const void* page, std::int64_t offset) {
+  return std::memcmp(static_cast<const char*>(page) + kUsableSize, ChecksumOf(page, offset).digest,
+                     kChecksumSize) != 0;
+}
+
 // Follows "B-tree Pages" in SQLite's file format. Overflow and freelist pages start with a page
 // number, whose first byte kMaxPages keeps under 2. Table interior pages hold no text.
-class ScrubbedFile final : public File {
+void Scrub(Page& page) {
+  constexpr char kIndexInterior = 0x02, kIndexLeaf = 0x0a, kTableLeaf = 0x0d;
+  if (page[0] != kIndexInterior && page[0] != kIndexLeaf && page[0] != kTableLeaf) return;
+  const auto number_at = [&](int at) {
+    return static_cast<unsigned char>(page[at]) << 8 | static_cast<unsigned char>(page[at + 1]);
+  };
+  const int pointers_end = (page[0] == kIndexInterior ? 12 : 8) + 2 * number_at(3);
+  const int cells_start = std::min(number_at(5), kUsableSize);
+  if (pointers_end < cells_start) std::fill_n(&page[pointers_end], cells_start - pointers_end, 0);
+}
+
+class DatabaseFile final : public File {
  public:
-  explicit ScrubbedFile(std::unique_ptr<File> file) : file_(std::move(file)) {}
+  explicit DatabaseFile(std::unique_ptr<File> file) : file_(std::move(file)) {}
 
   int Write(std::string_view page, std::int64_t offset) override {
-    constexpr char kIndexInterior = 0x02, kIndexLeaf = 0x0a, kTableLeaf = 0x0d;
-    if (page.size() != kPageSize ||
-        (page[0] != kIndexInterior && page[0] != kIndexLeaf && page[0] != kTableLeaf)) {
-      return file_->Write(page, offset);
-    }
-    const auto number_at = [&](int at) {
-      return static_cast<unsigned char>(page[at]) << 8 | static_cast<unsigned char>(page[at + 1]);
-    };
-    const int pointers_end = (page[0] == kIndexInterior ? 12 : 8) + 2 * number_at(3);
-    const int cells_start = std::min(number_at(5), kPageSize);
+    if (page.size() != kPageSize) return file_->Write(page, offset);
     std::copy(page.begin(), page.end(), copy_.begin());
-    if (pointers_end < cells_start)
-      std::fill_n(&copy_[pointers_end], cells_start - pointers_end, 0);
+    Scrub(copy_);
+    std::memcpy(&copy_[kUsableSize], ChecksumOf(copy_.data(), offset).digest, kChecksumSize);
     return file_->Write({copy_.data(), copy_.size()}, offset);
   }
   int Sync(int flags) override { return file_->Sync(flags); }
 
  private:
   std::unique_ptr<File> file_;
-  std::array<char, kPageSize> copy_;
+  Page copy_;
 };
 
 // SQLite writes each WAL frame in two calls. This makes one call of many frames, which saves a
@@ -101,7 +124,15 @@ int Flushed(sqlite3_file* file, Argument... arguments) {
   return code == SQLITE_OK ? (MethodsOf(file).real->*Method)(file, arguments...) : code;
 }
 
-void Attach(sqlite3_file* handle, std::unique_ptr<File> file) {
+int ReadPage(sqlite3_file* file, void* bytes, int size, sqlite3_int64 offset) {
+  const int code = MethodsOf(file).real->xRead(file, bytes, size, offset);
+  if (size != kPageSize) return code;
+  // SQLite takes what lies past the end for zeros, which is right only for a file that is new.
+  if (code == SQLITE_IOERR_SHORT_READ && offset > 0) return SQLITE_IOERR_CORRUPTFS;
+  return code == SQLITE_OK && IsDamaged(bytes, offset) ? SQLITE_IOERR_CORRUPTFS : code;
+}
+
+Methods& Attach(sqlite3_file* handle, std::unique_ptr<File> file) {
   auto* methods = new Methods{*handle->pMethods, handle->pMethods, std::move(file)};
   methods->xWrite = [](sqlite3_file* self, const void* bytes, int size, sqlite3_int64 offset) {
     return MethodsOf(self).file->Write({static_cast<const char*>(bytes), std::size_t(size)},
@@ -117,6 +148,7 @@ void Attach(sqlite3_file* handle, std::unique_ptr<File> file) {
     return owned->real->xClose(self);
   };
   handle->pMethods = methods;
+  return *methods;
 }
 
 }  // namespace
@@ -139,11 +171,17 @@ Files::Files(FileWrapper wrap) : name_(fmt::format("present-{}", static_cast<voi
     if ((flags & SQLITE_OPEN_WAL) != 0) {
       Attach(handle, std::make_unique<GatheredFile>(std::move(file)));
     } else {
-      Attach(handle, std::make_unique<ScrubbedFile>(std::move(file)));
+      Attach(handle, std::make_unique<DatabaseFile>(std::move(file))).xRead = ReadPage;
     }
     return code;
   };
   sqlite3_vfs_register(vfs_.get(), 0);
+}
+
+void SetUpPages(Connection& db) {
+  db.Script(fmt::format("PRAGMA page_size = {}", kPageSize));
+  int reserved = kChecksumSize;
+  db.Check(sqlite3_file_control(db.handle(), nullptr, SQLITE_FCNTL_RESERVE_BYTES, &reserved));
 }
 
 Files::~Files() { sqlite3_vfs_unregister(vfs_.get()); }

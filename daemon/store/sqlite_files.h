@@ -31,7 +31,10 @@ using FileWrapper =
 
 // A SQLite VFS over the default one, registered while this object lives.
 //
-// It zeroes the unused middle of each b-tree page that goes to the database file. `secure_delete`
+// It ends each page that goes to the database file with a checksum, and fails the read of a page
+// that does not match it. SQLite itself would serve most damage as content.
+//
+// It also zeroes the unused middle of each b-tree page there. `secure_delete`
 // alone is not enough: when SQLite rebalances pages it leaves stale copies of live rows there,
 // which outlast the deletion of those rows.
 class Files {
@@ -46,5 +49,10 @@ class Files {
   std::string name_;
   std::unique_ptr<Vfs> vfs_;
 };
+
+class Connection;
+
+// Gives a new database the pages that Files needs. Call it before anything is written.
+void SetUpPages(Connection& db);
 
 }  // namespace present::store

@@ -84,11 +84,12 @@ absl::StatusOr<bool> CheckFormat(Connection& db) {
 absl::Status PrepareForWriting(Connection& db) {
   const absl::StatusOr<bool> is_new = CheckFormat(db);
   if (!is_new.ok()) return is_new.status();
+  if (*is_new) SetUpPages(db);
   db.Script(fmt::format(
-      "PRAGMA page_size = {}; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
+      "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
       "PRAGMA secure_delete = ON; PRAGMA max_page_count = {}; PRAGMA cache_size = -4096;"
       "PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 134217728;",
-      kPageSize, kMaxPages));
+      kMaxPages));
   if (*is_new) {
     db.Script(fmt::format("BEGIN; {} PRAGMA application_id = {}; PRAGMA user_version = {};",
                           kTables, kApplicationId, kFormatVersion));

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "daemon/store/sqlite_connection.h"
+#include "daemon/store/sqlite_files.h"
 #include "daemon/store/token_store.h"
 
 namespace present::store {
@@ -37,7 +38,7 @@ void Collect(Rows rows, std::vector<Token>& tokens) {
 class SqliteTokens final : public TokenStore {
  public:
   explicit SqliteTokens(const std::filesystem::path& file)
-      : db_(file, nullptr, Connection::Access::kReadWrite) {}
+      : db_(file, files_.name(), Connection::Access::kReadWrite) {}
 
   absl::Status Open() {
     const bool is_new = db_.Number("SELECT count(*) FROM sqlite_schema") == 0;
@@ -53,6 +54,7 @@ class SqliteTokens final : public TokenStore {
                       "presentd that wrote it",
                       format, kFormat));
     }
+    if (is_new) SetUpPages(db_);
     db_.Script(
         "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
         "PRAGMA busy_timeout = 1000; PRAGMA temp_store = MEMORY;"
@@ -61,6 +63,8 @@ class SqliteTokens final : public TokenStore {
       db_.Script(fmt::format("BEGIN; {} PRAGMA application_id = {}; PRAGMA user_version = {};",
                              kTables, kApplicationId, kFormat));
     }
+    if (absl::Status status = db_.Finish(); !status.ok() || !is_new) return status;
+    db_.Script("PRAGMA wal_checkpoint(TRUNCATE)");
     return db_.Finish();
   }
 
@@ -119,6 +123,7 @@ class SqliteTokens final : public TokenStore {
     return result;
   }
 
+  Files files_{nullptr};
   Connection db_;
 };
 

@@ -349,7 +349,8 @@ TEST_F(BackupTest, TheCheckNamesEachKindOfDamageAndQuotesNoContent) {
            {"PRAGMA user_version = 99", "store format 99"},
            {"PRAGMA application_id = 1", "not a presentd store"}}) {
     {
-      store::Connection db(file, nullptr, store::Connection::Access::kReadWrite);
+      const store::Files files(nullptr);
+      store::Connection db(file, files.name(), store::Connection::Access::kReadWrite);
       db.Script(sql);
       ASSERT_TRUE(db.Finish().ok()) << sql;
     }

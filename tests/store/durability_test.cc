@@ -132,6 +132,9 @@ TEST_F(StoreTest, AFailedWriteIsAnErrorAndLeavesNoGap) {
   EXPECT_TRUE(absl::IsResourceExhausted(Append(*store, "a", "disk full")));
   disk.write_fault = SQLITE_IOERR_WRITE;
   EXPECT_TRUE(absl::IsUnavailable(Append(*store, "a", "bad sector")));
+  disk.write_fault = SQLITE_READONLY;
+  EXPECT_TRUE(absl::IsUnavailable(Append(*store, "a", "read-only")));
+  EXPECT_THAT(Texts(*store, "a"), ElementsAre("before"));
   disk.write_fault = 0;
   EXPECT_TRUE(store->Health().ok());
   ASSERT_TRUE(Append(*store, "a", "after").ok());
@@ -152,9 +155,47 @@ TEST_F(StoreTest, AFailedSyncStopsWritesButNotReads) {
   EXPECT_THAT(Texts(*store, "a"), ElementsAre("before"));
 }
 
+TEST_F(StoreTest, DamageToAnyPageIsReportedAndNeverServed) {
+  std::vector<std::string> texts;
+  {
+    const auto store = Open(File());
+    for (int i = 0; i < 8; ++i) {
+      ASSERT_TRUE(Append(*store, "a", texts.emplace_back(i * 4000 + 1, 'x')).ok());
+    }
+  }
+  const std::string whole = harness::ReadFile(File());
+  std::vector<std::string> damaged{whole.substr(0, whole.size() - 100),
+                                   whole.substr(0, whole.size() / 2)};
+  for (std::size_t page = 0; page < whole.size(); page += kPageSize) {
+    damaged.emplace_back(whole)[page + kPageSize - 20] ^= 1;
+    damaged.emplace_back(whole).replace(page, kPageSize, kPageSize, '\0');
+  }
+  std::size_t reported = 0;
+  for (const std::string& bytes : damaged) {
+    const harness::TempDir copy;
+    harness::WriteFile(copy.path() / "logs.db", bytes);
+    const auto store = OpenSqlite(copy.path() / "logs.db", nullptr);
+    std::vector<std::string> read;
+    const auto read_all = [&](Snapshot& snapshot) {
+      const Log log = snapshot.FindLog({"owner", "a"}).value_or(Log());
+      snapshot.ScanEntries({.log = log.id}, [&](const Entry& entry) {
+        read.push_back(entry.text);
+        return true;
+      });
+      return absl::OkStatus();
+    };
+    const absl::Status status = store.ok() ? ReadAndWait(**store, read_all) : store.status();
+    EXPECT_TRUE(status.ok() ? read == texts : absl::IsDataLoss(status)) << status;
+    reported += status.ok() ? 0 : 1;
+    EXPECT_TRUE(harness::ReadFile(copy.path() / "logs.db") == bytes);
+  }
+  EXPECT_GT(reported, damaged.size() / 2);
+}
+
 void Alter(const std::filesystem::path& file, const char* sql) {
   sqlite3* db = nullptr;
-  sqlite3_open(file.c_str(), &db);
+  const Files files(nullptr);
+  sqlite3_open_v2(file.c_str(), &db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, files.name());
   EXPECT_EQ(sqlite3_exec(db, sql, nullptr, nullptr, nullptr), SQLITE_OK);
   sqlite3_close(db);
 }
