@@ -1,0 +1,9 @@
+present_library(test_history SOURCES checks.cc LINKS present_proto absl::status fmt::fmt)
+target_compile_options(present_test_history PRIVATE -O0)
+
+present_test(history BOTH_STORES
+  SOURCES history_test.cc trial.cc worker.cc
+  LINKS present_test_harness present_test_history)
+add_dependencies(history_test plugins presentctl presentd)
+
+present_test(power SOURCES power_test.cc LINKS present_test_history present_test_rig SQLite::SQLite3)
