@@ -15,8 +15,16 @@ export interface HttpOptions extends CallerOptions {
   baseUrl: string;
 }
 
+/** In Node.js 20, a signal stops reaching a response's body once garbage has been collected. */
+const abortableFetch: typeof fetch = async (url, init) => {
+  const response = await fetch(url, init);
+  const signal = init?.signal ?? undefined;
+  return new Response(response.body?.pipeThrough(new TransformStream(), { signal }), response);
+};
+
 /** A transport for `createClient` and `watch`. */
 export function httpTransport(options: HttpOptions): Transport {
   const { baseUrl } = options;
-  return callerTransport(createConnectTransport({ baseUrl, useBinaryFormat: true }), options);
+  const inner = createConnectTransport({ baseUrl, useBinaryFormat: true, fetch: abortableFetch });
+  return callerTransport(inner, options);
 }

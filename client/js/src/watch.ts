@@ -40,6 +40,12 @@ export interface WatchUpdate {
 }
 
 /**
+ * How long a watch's first try waits for a first word. In Node.js 20, `fetch` never settles if the
+ * first connection of the process is closed while its HTTP parser still loads.
+ */
+const FIRST_TRY_MS = 5000;
+
+/**
  * Gives the history of a Session, a turn, a Person or an episode, and then its news. It rides out
  * restarts, broken connections and expired tokens, and ends when a watched run does. It throws
  * NOT_FOUND if the parent is deleted, and OUT_OF_RANGE if resuming would skip entries.
@@ -55,6 +61,7 @@ export async function* watch(
   let backoff = new Backoff();
   let lost = false;
   let refused = false;
+  let patienceMs = Math.min(silenceMs, FIRST_TRY_MS);
 
   while (!signal?.aborted) {
     const request: MessageInitShape<typeof WatchRequestSchema> = { parent, view, form };
@@ -62,7 +69,8 @@ export async function* watch(
     const stream = new AbortController();
     const hangUp = (): void => stream.abort();
     signal?.addEventListener('abort', hangUp);
-    let silence = setTimeout(hangUp, silenceMs);
+    let silence = setTimeout(hangUp, patienceMs);
+    patienceMs = silenceMs;
     let drafts: readonly Draft[] = [];
     let caughtUp = false;
     try {

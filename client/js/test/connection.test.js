@@ -1,9 +1,13 @@
 // Finding the daemon, tokens, headers and the watch, over gRPC and over HTTP.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
 import { mkdirSync, readFileSync } from 'node:fs';
+import { createServer } from 'node:net';
 import { dirname, join } from 'node:path';
 import { describe, test } from 'node:test';
+import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
 import { Code, connect, Role } from '@presentd/sdk';
 import { createClient, httpTransport, SessionService, watch } from '@presentd/sdk/browser';
 import { Daemon, startDaemon } from './daemon.js';
@@ -91,6 +95,16 @@ describe('connect', () => {
   });
 });
 
+test('a watch whose first try gets no answer does not wait out the silence', async (t) => {
+  const server = createServer((socket) => t.after(() => socket.destroy()));
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  t.after(() => server.close());
+  const transport = httpTransport({ baseUrl: `http://127.0.0.1:${server.address().port}` });
+  const signal = AbortSignal.timeout(60_000);
+  const { value } = await watch(transport, 'sessions/s', { silenceMs: 1e9, signal }).next();
+  assert.equal(value?.connected, false);
+});
+
 for (const [protocol, transportFor] of Object.entries({
   gRPC: async ({ address }, options) => (await connect({ address, ...options })).transport,
   HTTP: ({ baseUrl }, options) => httpTransport({ baseUrl, ...options }),
@@ -120,6 +134,17 @@ for (const [protocol, transportFor] of Object.entries({
       await say(session, 'Last.');
       await watcher.until(() => watcher.entries.length >= 12);
       assert.deepEqual(watcher.entries, await entriesOf(session));
+    });
+
+    test('a watch still hangs up after garbage is collected', { timeout: 60_000 }, async () => {
+      const transport = await transportFor(rig.daemon, { token: rig.daemon.token });
+      // The daemon is quiet for longer than this.
+      const updates = watch(transport, rig.session().name, { silenceMs: 1500 });
+      while (!(await updates.next()).value.caughtUp);
+      setFlagsFromString('--expose-gc');
+      await runInNewContext('gc')({ execution: 'async' });
+      assert.equal((await updates.next()).value.connected, false);
+      await updates.return();
     });
 
     test('a watch ends with its run, and throws where it would skip', async () => {
