@@ -1,12 +1,22 @@
 // presentd-mcp under the official client, and its view under the official host bridge.
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
+import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
+import { createServer } from 'node:http2';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
+import { connectNodeAdapter } from '@connectrpc/connect-node';
 import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
-import { Role } from '@presentd/sdk';
+import {
+  AdminService,
+  ContentService,
+  createClient,
+  ReplayService,
+  Role,
+  SessionService,
+} from '@presentd/sdk/browser';
 import { build } from 'esbuild';
 import { newPage, serve } from '../../web/test/harness.js';
 import { buildDir, Daemon, repository } from './daemon.js';
@@ -92,6 +102,34 @@ describe('presentd-mcp', () => {
       ['Depots', 'Depots', 'C.', 'D.', 'D.', 'F.'],
     );
     assert.equal(sessionOf(await named.present(response('G.'), inChat('x'))), 'sessions/notes');
+  });
+
+  test('succeeds once the answer is stored, whatever fails after that', async (t) => {
+    let broken;
+    const routes = (router) => {
+      for (const service of [AdminService, ContentService, ReplayService, SessionService]) {
+        const daemon = createClient(service, rig.presentd.transport);
+        for (const method of service.methods) {
+          router.rpc(method, (request) => {
+            assert.notEqual(method.name, broken);
+            return daemon[method.localName](request);
+          });
+        }
+      }
+    };
+    const proxy = createServer(connectNodeAdapter({ routes }));
+    await once(proxy.listen(0, '127.0.0.1'), 'listening');
+    t.after(() => proxy.close());
+    const { present } = await startClient(t, {
+      args: ['--address', `127.0.0.1:${proxy.address().port}`],
+    });
+    for (broken of ['EndTurn', 'GetSession', 'UpdateSession', 'ListEntries']) {
+      const result = await present(response('North.'), { threadId: broken });
+      assert.ok(!result.isError, broken);
+      assert.equal((await linesOf(rig.presentd.log(turnOf(result))))[1], 'RESPONSE North.');
+    }
+    broken = 'Publish';
+    assert.equal((await present(response('North.'))).isError, true);
   });
 
   test('holds images from hosts that are not listed', async (t) => {

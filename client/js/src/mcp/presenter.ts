@@ -2,9 +2,9 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { Code, ConnectError } from '@connectrpc/connect';
 import type { ConnectOptions } from '../connection.js';
-import { Dialect, type GetToolResponse, Kind } from '../gen/index.js';
+import { Dialect, Form, type GetToolResponse, Kind } from '../gen/index.js';
 import { needsHold } from '../images.js';
-import { connect, type Presentd } from '../presentd.js';
+import { connect, type Presentd, type SessionLog } from '../presentd.js';
 import type { Shown } from './shown.js';
 
 export interface Settings {
@@ -27,6 +27,8 @@ export type Presented =
 
 /** Fits the daemon's 1 KiB, and a list of Sessions. */
 const MAX_TITLE_CHARACTERS = 120;
+/** For calls that a result can do without. A host that tires of waiting has the model call again. */
+const BRIEFLY = { timeoutMs: 5000 };
 
 export class Presenter {
   /** For a host that does not name its conversations, this process is one. */
@@ -56,18 +58,13 @@ export class Presenter {
       const base = this.settings.viewerUrl ?? (await viewerOf(presentd));
       const holdImages = needsHold(canonicalJson, this.settings.imageHosts);
       const session = presentd.session(this.#sessionOf(conversation));
-      const turn = await session.turn({ signal }, async (open) => {
-        const publication = await open.publish(canonicalJson, { holdImages });
-        if (!publication.accepted)
-          throw new Error('the block types changed during the call; call again');
-        return open.name;
-      });
+      const turn = await store(session, canonicalJson, holdImages, signal);
+      // From here nothing may fail the call, or the model would give its answer twice.
       const { title, summary } = JSON.parse(canonicalJson);
-      await entitle(presentd, session.name, title || summary);
-      let blockMarkdown = {};
-      for await (const entry of presentd.log(turn).entries()) {
-        if (entry.kind === Kind.RESPONSE) blockMarkdown = entry.blockMarkdown;
-      }
+      const [blockMarkdown] = await Promise.all([
+        blockMarkdownOf(presentd, turn).catch(() => ({})),
+        entitle(presentd, session.name, title || summary).catch(() => {}),
+      ]);
       const link = base ? `${base.replace(/\/+$/, '')}/#/${turn}` : undefined;
       const shown = { responseJson: canonicalJson, blockMarkdown, holdImages };
       return { accepted, toolResultJson, summary, turn, link, shown };
@@ -86,6 +83,31 @@ export class Presenter {
   }
 }
 
+/** Gives the turn's name once the answer is stored, even if the turn could not then be ended. */
+async function store(
+  session: SessionLog,
+  json: string,
+  holdImages: boolean,
+  signal: AbortSignal,
+): Promise<string> {
+  let stored = '';
+  try {
+    await session.turn({ signal }, async (turn) => {
+      if (!(await turn.publish(json, { holdImages })).accepted)
+        throw new Error('the block types changed during the call; call again');
+      stored = turn.name;
+    });
+  } catch (error) {
+    if (!stored) throw error;
+  }
+  return stored;
+}
+
+async function blockMarkdownOf(presentd: Presentd, turn: string): Promise<Shown['blockMarkdown']> {
+  const { entries } = await presentd.replay.listEntries({ parent: turn, form: Form.JSON }, BRIEFLY);
+  return entries.find(({ kind }) => kind === Kind.RESPONSE)?.blockMarkdown ?? {};
+}
+
 /** Only an administrator is told. */
 async function viewerOf(presentd: Presentd): Promise<string | undefined> {
   try {
@@ -98,7 +120,7 @@ async function viewerOf(presentd: Presentd): Promise<string | undefined> {
 
 /** The user's words never reach an MCP server, so the first answer names the Session. */
 async function entitle(presentd: Presentd, name: string, text: string): Promise<void> {
-  if ((await presentd.sessions.getSession({ name })).session?.title) return;
+  if ((await presentd.sessions.getSession({ name }, BRIEFLY)).session?.title) return;
   const title = [...text.trim().split('\n', 1)[0]].slice(0, MAX_TITLE_CHARACTERS).join('');
-  await presentd.sessions.updateSession({ name, title });
+  await presentd.sessions.updateSession({ name, title }, BRIEFLY);
 }
