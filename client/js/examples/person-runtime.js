@@ -31,10 +31,11 @@ process.once('SIGINT', () => stop.abort(new Error('The user pressed Ctrl-C.')));
 await person.episode({ inputText, signal: stop.signal }, async (episode) => {
   const notes = Array.isArray(episode.state) ? episode.state : [];
   /** @type {OpenAI.ChatCompletionMessageParam[]} */
-  const messages = [
-    { role: 'system', content: `You are ${id}. Your notes: ${JSON.stringify(notes)}` },
-    { role: 'user', content: inputText },
-  ];
+  const messages = [{ role: 'system', content: `You are ${id}.` }];
+  // The model wrote the notes. In any other role, an image's URL in them would load without a click.
+  if (notes.length > 0)
+    messages.push({ role: 'assistant', content: `My notes: ${JSON.stringify(notes)}` });
+  messages.push({ role: 'user', content: inputText });
   for (let steps = 0; steps < MAX_STEPS; steps++) {
     const step = await chatStep(episode, openai, { model, messages, tools: [remember] });
     // The model's last words and the new notes are stored together, or not at all.

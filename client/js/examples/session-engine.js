@@ -19,10 +19,11 @@ const stop = new AbortController();
 process.once('SIGINT', () => stop.abort(new Error('The user pressed Ctrl-C.')));
 
 await session.turn({ userText, signal: stop.signal }, async (turn) => {
-  // The history ends with this turn's question.
+  // The history ends with this turn's question. A note on a failed turn may quote the model, so it
+  // is not given as the user's: an image's URL in it would load without a click.
   /** @type {OpenAI.ChatCompletionMessageParam[]} */
   const messages = (await session.history()).map(({ role, text }) => ({
-    role: role === 'assistant' ? 'assistant' : 'user',
+    role: role === 'user' ? 'user' : 'assistant',
     content: role === 'system' ? `[${text}]` : text,
   }));
   for (let steps = 0; steps < MAX_STEPS; steps++) {

@@ -8,6 +8,7 @@ import {
   wrapLanguageModel,
 } from 'ai';
 import { Dialect } from './gen/index.js';
+import { Given } from './models/given.js';
 import { type ModelCall, type ModelCallResult, TOOL_NAME } from './models/model_call.js';
 import { type AnyRun, argumentsObject, type StepOptions, streamCall } from './models/step.js';
 import { wellFormed, wellFormedValue } from './surrogates.js';
@@ -33,14 +34,22 @@ function dialectOf(provider: string): Dialect {
   return /^google/.test(provider) ? Dialect.GEMINI : Dialect.JSON_SCHEMA;
 }
 
-function givenIn(prompt: Prompt): unknown[] {
-  return prompt.flatMap(({ role, content }): unknown[] =>
-    typeof content === 'string'
-      ? [content]
-      : content.filter((part) =>
-          part.type === 'tool-result' ? part.toolName !== TOOL_NAME : role !== 'assistant',
-        ),
-  );
+function givenIn(prompt: Prompt): Given {
+  const given = new Given();
+  for (const { role, content } of prompt) {
+    if (typeof content === 'string') {
+      given.input.push(content);
+      continue;
+    }
+    for (const part of content) {
+      if (part.type === 'tool-call') given.addCall(part.toolCallId, part.toolName, part);
+      // An error can quote malformed arguments, which the framework leaves out of the call.
+      else if (part.type === 'tool-result')
+        given.addResult(part.toolCallId, part.output.type.startsWith('error') ? '' : part.output);
+      else if (role !== 'assistant') given.input.push(part);
+    }
+  }
+  return given;
 }
 
 function wellFormedPrompt(prompt: Prompt): Prompt {
@@ -123,7 +132,7 @@ function middleware(
       let generated!: Generated;
       const result = await streamCall(
         run,
-        { ...options, input: givenIn(params.prompt) },
+        { ...options, ...givenIn(params.prompt) },
         async (call) => {
           generated = await doGenerate();
           const reply = new Reply(call);
@@ -138,7 +147,7 @@ function middleware(
     },
 
     async wrapStream({ doStream, params }) {
-      const call = run.modelCall({ ...options, input: givenIn(params.prompt) });
+      const call = run.modelCall({ ...options, ...givenIn(params.prompt) });
       const cut = (error: unknown): never => {
         call.cut(error);
         throw error;

@@ -1,7 +1,8 @@
 /** PresentResponse for Anthropic's SDK. */
 import type { Anthropic } from '@anthropic-ai/sdk';
 import { Dialect } from './gen/index.js';
-import { type ModelCall, TOOL_NAME } from './models/model_call.js';
+import { Given } from './models/given.js';
+import type { ModelCall } from './models/model_call.js';
 import {
   type AnyRun,
   argumentsObject,
@@ -14,17 +15,20 @@ import { wellFormedJson, wellFormedValue } from './surrogates.js';
 
 const WHOLE_ANSWER = ['end_turn', 'stop_sequence', 'tool_use'];
 
-function givenIn(messages: Anthropic.MessageParam[]): unknown[] {
-  const ours = new Set<string>();
-  return messages.flatMap(({ role, content }): unknown[] => {
-    if (typeof content === 'string') return role === 'assistant' ? [] : [content];
-    return content.filter((block) => {
-      if (block.type === 'tool_use' && block.name === TOOL_NAME) ours.add(block.id);
-      if (block.type === 'tool_result') return !ours.has(block.tool_use_id);
-      // The results of the provider's own tools, such as its web search, are in the model's message.
-      return role !== 'assistant' || block.type.endsWith('_tool_result');
-    });
-  });
+function givenIn(system: unknown, messages: Anthropic.MessageParam[]): Given {
+  const given = new Given();
+  given.input.push(system);
+  for (const { role, content } of messages) {
+    const blocks: Anthropic.ContentBlockParam[] =
+      typeof content === 'string' ? [{ type: 'text', text: content }] : content;
+    // The provider's own tools, such as its web search, have both call and result in one message.
+    for (const block of blocks) {
+      if ('input' in block) given.addCall(block.id, block.name, block);
+      else if ('tool_use_id' in block) given.addResult(block.tool_use_id, block.content);
+      else if (role !== 'assistant') given.input.push(block);
+    }
+  }
+  return given;
 }
 
 /** Builds the model's message. The SDK's own builder throws on arguments that are not JSON. */
@@ -90,8 +94,8 @@ export async function messagesStep(
   let usage: Anthropic.Usage | undefined;
   let stop = '';
 
-  const input = [params.system, givenIn(params.messages)];
-  const result = await streamCall(run, { ...options, input }, async (call) => {
+  const given = givenIn(params.system, params.messages);
+  const result = await streamCall(run, { ...options, ...given }, async (call) => {
     let truncated: boolean | undefined;
     const request = { ...params, tools, stream: true } as const;
     for await (const event of await anthropic.messages.create(request, { signal: run.signal })) {

@@ -3,6 +3,7 @@ export { Code, ConnectError } from '@connectrpc/connect';
 export type { ConnectOptions } from './connection.js';
 export * from './drafts.js';
 export * from './gen/index.js';
+export type { ToolResult } from './images.js';
 export type { ModelCall, ModelCallOptions, ModelCallResult } from './models/model_call.js';
 export type { Step, ToolCall } from './models/step.js';
 export * from './presentd.js';

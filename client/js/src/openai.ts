@@ -1,7 +1,7 @@
 /** PresentResponse for OpenAI's SDK: Chat Completions, and the Responses API. */
 import type { OpenAI } from 'openai';
 import { Dialect } from './gen/index.js';
-import { TOOL_NAME } from './models/model_call.js';
+import { Given } from './models/given.js';
 import { type AnyRun, type Step, stepOf, type StepOptions, streamCall } from './models/step.js';
 import { wellFormedJson, wellFormedValue } from './surrogates.js';
 
@@ -19,16 +19,19 @@ async function functionOf(run: AnyRun, { strict = true, blockTypes }: OpenAIOpti
   return { name, description, parameters: schema, strict };
 }
 
-function givenInChat(messages: ChatMessage[]): ChatMessage[] {
-  const ours = new Set(
-    messages
-      .flatMap((message) => (message.role === 'assistant' && message.tool_calls) || [])
-      .filter((call) => call.type === 'function' && call.function.name === TOOL_NAME)
-      .map((call) => call.id),
-  );
-  return messages.filter((message) =>
-    message.role === 'tool' ? !ours.has(message.tool_call_id) : message.role !== 'assistant',
-  );
+function givenInChat(messages: ChatMessage[]): Given {
+  const given = new Given();
+  for (const message of messages) {
+    if (message.role === 'assistant') {
+      for (const call of message.tool_calls ?? [])
+        given.addCall(call.id, (call.type === 'custom' ? call.custom : call.function).name, call);
+    } else if (message.role === 'tool') {
+      given.addResult(message.tool_call_id, message.content);
+    } else if (message.role !== 'function') {
+      given.input.push(message);
+    }
+  }
+  return given;
 }
 
 /** Makes one streamed Chat Completions call, with PresentResponse added to its tools. */
@@ -44,8 +47,8 @@ export async function chatStep(
   const extras = new Map<string | undefined, object>();
   let usage: OpenAI.CompletionUsage | undefined;
 
-  const input = givenInChat(params.messages);
-  const result = await streamCall(run, { ...options, input }, async (call) => {
+  const given = givenInChat(params.messages);
+  const result = await streamCall(run, { ...options, ...given }, async (call) => {
     let truncated: boolean | undefined;
     const request = { ...params, tools, stream: true } as const;
     for await (const chunk of await openai.chat.completions.create(request, {
@@ -82,18 +85,16 @@ export async function chatStep(
   return stepOf(result, [message, ...results], usage);
 }
 
-function givenInResponses(input: string | InputItem[] = []): unknown {
-  if (typeof input === 'string') return input;
-  const theirs = new Set(
-    input.flatMap((item) =>
-      item.type === 'function_call' && item.name !== TOOL_NAME ? item.call_id : [],
-    ),
-  );
-  return input.filter((item) =>
-    item.type === 'function_call_output'
-      ? theirs.has(item.call_id)
-      : 'role' in item && item.role !== 'assistant',
-  );
+function givenInResponses(instructions: unknown, input: string | InputItem[] = []): Given {
+  const given = new Given();
+  given.input.push(instructions);
+  const items: InputItem[] = typeof input === 'string' ? [{ role: 'user', content: input }] : input;
+  for (const item of items) {
+    if (item.type === 'function_call') given.addCall(item.call_id, item.name, item);
+    else if (item.type === 'function_call_output') given.addResult(item.call_id, item.output);
+    else if ('role' in item && item.role !== 'assistant') given.input.push(item);
+  }
+  return given;
 }
 
 /** Makes one streamed Responses call, with PresentResponse added to its tools. */
@@ -107,8 +108,8 @@ export async function responsesStep(
   tools.push({ type: 'function', ...(await functionOf(run, options)) });
   let response: OpenAI.Responses.Response | undefined;
 
-  const input = [params.instructions, givenInResponses(params.input)];
-  const result = await streamCall(run, { ...options, input }, async (call) => {
+  const given = givenInResponses(params.instructions, params.input);
+  const result = await streamCall(run, { ...options, ...given }, async (call) => {
     const request = { ...params, tools, stream: true } as const;
     for await (const event of await openai.responses.create(request, { signal: run.signal })) {
       switch (event.type) {

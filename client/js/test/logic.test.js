@@ -94,6 +94,25 @@ test('an image is held unless the model was given its URL, or its host is truste
   );
 });
 
+test("a tool's result vouches for a URL unless it echoes that from its call", () => {
+  const url = 'https://img.example/a.png?q=PRIVATE';
+  const held = (shown, call, result) =>
+    needsHold(JSON.stringify(response('S', image(shown))), [], [], [{ call, result }]);
+  for (const [shown, call, result] of [
+    [url, { name: url }, `No tool ${url}`],
+    [`${url}'.`, { name: url }, `No tool '${url}'. Try another.`],
+    [`${url}%E2%80%A6`, { name: `${url}_AND_MORE` }, `No tool ${url}…`],
+    [url, { arguments: { [url]: 1 } }, `Unknown key ${url}`],
+    [url, { arguments: JSON.stringify({ url }).replace('P', '\\u0050') }, { url }],
+    [url, { arguments: url.replace('https://img', 'IMG') }, `Fetched ${url}`],
+    [`${url}%20%C3%A9`, { arguments: `${url} é` }, `Fetched ${url}%20%C3%A9`],
+    ['https://xn--9ca.example/', { arguments: 'https://é.example' }, 'https://xn--9ca.example/'],
+  ]) {
+    assert.deepEqual([held(shown, call, result), held(shown, {}, result)], [true, false], shown);
+  }
+  assert.equal(held(url, { arguments: 'https://img.example/' }, `The page has ${url}`), false);
+});
+
 test('an image is found through each wrapping that the daemon repairs', () => {
   const blocks = [
     {

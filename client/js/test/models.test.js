@@ -6,7 +6,7 @@ import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { createOpenAICompatible } from '@ai-sdk/openai-compatible';
 import Anthropic from '@anthropic-ai/sdk';
-import { Dialect, Kind } from '@presentd/sdk';
+import { Code, ConnectError, Dialect, Kind } from '@presentd/sdk';
 import { presenting } from '@presentd/sdk/ai';
 import { messagesStep } from '@presentd/sdk/anthropic';
 import { chatStep, responsesStep } from '@presentd/sdk/openai';
@@ -30,6 +30,9 @@ const lookup = {
   schema: { type: 'object' },
   result: 'Found https://img.example/found.png',
 };
+/** Any other tool does not exist, and the engine says so as the Vercel AI SDK does. */
+const useTool = ({ name, arguments: json }) =>
+  name === lookup.name ? lookup.result : `No tool '${name}' takes ${json}`;
 const openai = (origin) => new OpenAI({ baseURL: `${origin}/v1`, apiKey: 'none' });
 const compatible = (origin) =>
   createOpenAICompatible({ name: 'local', baseURL: `${origin}/v1` })(model);
@@ -59,7 +62,7 @@ const PROVIDERS = {
       return loop(
         question,
         (messages) => chatStep(run, openai(origin), { model, messages, tools }, options),
-        ({ id }) => ({ role: 'tool', tool_call_id: id, content: lookup.result }),
+        (call) => ({ role: 'tool', tool_call_id: call.id, content: useTool(call) }),
       );
     },
     schema: ({ tools }) => tools[1].function.strict && tools[1].function.parameters,
@@ -72,7 +75,7 @@ const PROVIDERS = {
       return loop(
         question,
         (input) => responsesStep(run, openai(origin), { model, input, tools }, options),
-        ({ id }) => ({ type: 'function_call_output', call_id: id, output: lookup.result }),
+        (call) => ({ type: 'function_call_output', call_id: call.id, output: useTool(call) }),
       );
     },
     schema: ({ tools }) => tools[1].strict && tools[1].parameters,
@@ -88,9 +91,9 @@ const PROVIDERS = {
         question,
         (messages) =>
           messagesStep(run, anthropic, { model, max_tokens: 100, messages, tools }, options),
-        ({ id }) => ({
+        (call) => ({
           role: 'user',
-          content: [{ type: 'tool_result', tool_use_id: id, content: lookup.result }],
+          content: [{ type: 'tool_result', tool_use_id: call.id, content: useTool(call) }],
         }),
       );
     },
@@ -106,6 +109,7 @@ const PROVIDERS = {
     async converse(run, origin, prompt, options) {
       const tools = {
         lookup: { inputSchema: jsonSchema(lookup.schema), execute: () => lookup.result },
+        echo: { inputSchema: jsonSchema(lookup.schema), execute: (input) => input },
       };
       const settings = await presenting(run, { model: compatible(origin), tools, ...options });
       await streamText({
@@ -115,7 +119,7 @@ const PROVIDERS = {
         onError() {},
       }).consumeStream();
     },
-    schema: ({ tools }) => tools[1].function.parameters,
+    schema: ({ tools }) => tools.at(-1).function.parameters,
     results: chatResults,
   },
 };
@@ -309,6 +313,51 @@ for (const [name, { dialect, converse, schema, results }] of Object.entries(PROV
         [false, false, false, true],
       );
     });
+
+    test("a tool's result that echoes its call does not make a URL input", async (t) => {
+      const session = rig.session();
+      const urls = ['name', 'value', 'malformed'].map((q) => `https://img.example/a.png?q=${q}`);
+      const { origin, requests } = await serveModel(t, [
+        {
+          calls: [
+            toolCall('a', {}, urls[0]),
+            toolCall('b', { url: urls[1] }, 'echo'),
+            toolCall('c', `{"url": ${urls[2]} }`, 'echo'),
+          ],
+        },
+        { calls: urls.map((url, index) => toolCall(`d${index}`, response(url, image(url)))) },
+        { text: ['Done.'] },
+      ]);
+      await session.turn({}, (turn) => converse(turn, origin, 'Which?'));
+      for (const [index, [, echo]] of results(requests[1]).entries())
+        assert.ok(echo.includes(urls[index]), echo);
+      const responses = (await entriesOf(session)).filter(({ kind }) => kind === Kind.RESPONSE);
+      assert.deepEqual(
+        responses.map(({ holdImages }) => holdImages),
+        [true, true, true],
+      );
+    });
+
+    test('an answer that cannot be stored fails the run', async (t) => {
+      const full = () => Promise.reject(new ConnectError('Full.', Code.ResourceExhausted));
+      t.mock.method(rig.presentd.sessions, 'publish', full);
+      t.mock.method(rig.presentd.persons, 'callCapability', full);
+      const reply = { text: ['Here'], calls: [toolCall('a', response('Lost.'))] };
+      const { origin } = await serveModel(t, [reply, reply]);
+      const [session, person] = [rig.session(), rig.person()];
+      const ask = (run) => converse(run, origin, 'Which?');
+      await assert.rejects(session.turn({}, ask), /Full/);
+      await assert.rejects(
+        person.episode({}, (episode) => ask(episode).then(() => episode.commit())),
+        /Full/,
+      );
+      for (const log of [session, person]) {
+        assert.deepEqual((await linesOf(log)).slice(1), [
+          'PARTIAL_ANSWER Here',
+          'FAILED [resource_exhausted] Full.',
+        ]);
+      }
+    });
   });
 }
 
@@ -367,5 +416,24 @@ describe('against an OpenAI-compatible endpoint', () => {
       (await rig.presentd.persons.getPerson({ name: 'persons/ada' })).person.stateJson,
       '["Likes north."]',
     );
+  });
+
+  test("neither example gives the model's own words back as input", async (t) => {
+    const url = 'https://img.example/a.png?q=PRIVATE';
+    const [session, person] = [rig.presentd.session('quoted'), rig.presentd.person('noted')];
+    await assert.rejects(session.turn({}, () => assert.fail(`Cannot parse ${url}`)));
+    await person.episode({}, (episode) => episode.commit({ state: [url] }));
+    for (const [file, log] of [
+      ['session-engine.js', session],
+      ['person-runtime.js', person],
+    ]) {
+      const { origin, requests } = await serveModel(t, [
+        { calls: [toolCall('a', response('See.', image(url)))] },
+        { text: ['Done.'] },
+      ]);
+      await runExample(file, origin, log.name.split('/')[1], 'Show it.');
+      assert.ok(JSON.stringify(requests[0].messages).includes(url), file);
+      assert.ok((await entriesOf(log)).find(({ kind }) => kind === Kind.RESPONSE).holdImages, file);
+    }
   });
 });

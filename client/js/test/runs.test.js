@@ -3,10 +3,12 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { describe, test } from 'node:test';
 import { timestampMs } from '@bufbuild/protobuf/wkt';
-import { Code, Outcome, RunLostError, View } from '@presentd/sdk';
+import { Code, connect, Outcome, RunLostError, View } from '@presentd/sdk';
+import { startDaemon } from './daemon.js';
 import { entriesOf, linesOf, never, response, sharedDaemon, watcherOf } from './rig.js';
 
 const bubbles = (watcher) => watcher.drafts[0]?.document.bubbles?.join('');
+const tooLong = 'x'.repeat(2 ** 20 + 1);
 
 describe('a turn', () => {
   const rig = sharedDaemon();
@@ -105,10 +107,62 @@ describe('a turn', () => {
     const session = rig.session();
     const turn = session.turn(
       {},
-      (open) => void open.answer('x'.repeat(2 ** 20 + 1)).catch(() => {}),
+      (open) => void open.answer(tooLong).catch(() => {}),
     );
     await assert.rejects(turn, { code: Code.InvalidArgument });
     assert.match((await linesOf(session)).at(-1), /^FAILED/);
+  });
+
+  test('fails for an earlier write that nobody looked at, and not for one that was caught', async () => {
+    const session = rig.session();
+    let ended;
+    const turn = session.turn({}, async (open) => {
+      ended = open;
+      void open.think(tooLong);
+      await open.answer('North.');
+    });
+    await assert.rejects(turn, { code: Code.InvalidArgument });
+    assert.match((await linesOf(session)).at(-1), /^FAILED/);
+    // The test runner fails a test for an unhandled rejection.
+    void ended.think('Late.');
+    await session.turn({}, async (open) => {
+      const thought = open.think(tooLong);
+      await open.answer('North.');
+      await assert.rejects(async () => await thought, { code: Code.InvalidArgument });
+    });
+    assert.equal((await linesOf(session)).at(-1), 'COMPLETED');
+  });
+
+  test('ends, with no reason, if describeError throws or gives no text', async () => {
+    const error = new Error('Private.');
+    const fail = () => Promise.reject(error);
+    for (const describeError of [() => assert.fail('Broken.'), () => undefined]) {
+      const [session, person] = [rig.session(), rig.person()];
+      await assert.rejects(session.turn({ describeError }, fail), error);
+      await assert.rejects(person.episode({ describeError }, fail), error);
+      for (const log of [session, person])
+        assert.deepEqual(await linesOf(log), ['RUN_STARTED', 'FAILED']);
+    }
+  });
+
+  test('waits for an absent daemon only once after an abort', async (t) => {
+    const daemon = await startDaemon(t);
+    const presentd = await connect({ dataDir: daemon.dataDir, retryMs: 200 });
+    const spies = ['appendText', 'endTurn'].map((name) => t.mock.method(presentd.sessions, name));
+    const stop = new AbortController();
+    let writes;
+    const turn = presentd.session('s').turn({ signal: stop.signal }, async (open) => {
+      await daemon.stop();
+      writes = ['One.', 'Two.', 'Three.'].map((text) => open.think(text));
+      open.modelCall().text('North');
+      stop.abort();
+    });
+    await assert.rejects(turn, { name: 'AbortError' });
+    for (const write of writes) await assert.rejects(write, { code: Code.Unavailable });
+    assert.deepEqual(
+      spies.map(({ mock }) => mock.callCount()),
+      [1, 0],
+    );
   });
 
   test('keeps itself alive, and learns that someone else has ended it', async () => {
@@ -172,17 +226,31 @@ describe('a turn', () => {
     assert.equal((await linesOf(session))[1], 'ANSWER a\ufffdb');
   });
 
-  test('drops the text of a cut model call once another takes its place', async () => {
-    const session = rig.session();
-    await session.turn({}, async (turn) => {
-      const first = turn.modelCall();
-      first.text('Sou');
-      first.cut(new Error('Reset.'));
-      const second = turn.modelCall();
-      second.text('North.');
-      await second.finish();
-    });
-    assert.deepEqual((await linesOf(session)).slice(1), ['ANSWER North.', 'COMPLETED']);
+  test('keeps the text of a cut model call until another shows text or finishes', async () => {
+    const again = new Error('Again.');
+    const tool = { id: 'a', name: 'PresentResponse', arguments: JSON.stringify(response('One.')) };
+    for (const [retry, ...lines] of [
+      [(call) => (call.text('North.'), call.finish()), 'ANSWER North.', 'COMPLETED'],
+      [(call) => (call.tool(tool), call.finish()), 'RESPONSE One.', 'COMPLETED'],
+      [(call) => call.finish(), 'COMPLETED'],
+      [(call) => (call.text('Nor'), call.cut(again)), 'PARTIAL_ANSWER Nor', 'FAILED Again.'],
+      [(call) => call.cut(again), 'PARTIAL_ANSWER Sou', 'FAILED Again.'],
+      [
+        (call) => (call.text('\n'), call.tool(tool), call.cut(again)),
+        'PARTIAL_ANSWER Sou',
+        'FAILED Again.',
+      ],
+    ]) {
+      const session = rig.session();
+      const turn = session.turn({}, (open) => {
+        const first = open.modelCall();
+        first.text('Sou');
+        first.cut(new Error('Reset.'));
+        return retry(open.modelCall());
+      });
+      await Promise.allSettled([turn]);
+      assert.deepEqual((await linesOf(session)).slice(1), lines);
+    }
   });
 
   test('keeps calls apart on a server that has no indexes, or splits and repeats names', async () => {
@@ -238,6 +306,19 @@ describe('an episode', () => {
       /without a commit/,
     );
     assert.match((await linesOf(person)).at(-1), /^FAILED .*without a commit/);
+  });
+
+  test('does not commit past a lost write, or past a cut model call without a reply', async () => {
+    const person = rig.person();
+    const cut = (episode) => episode.modelCall().cut(new Error('Reset.'));
+    for (const [lose, commit, last] of [
+      [(episode) => void episode.think(tooLong), { reply: 'Yes.' }, /^FAILED \[invalid_argument/],
+      [cut, {}, /^FAILED Reset/],
+      [cut, { reply: 'Sorry.' }, /^COMPLETED/],
+    ]) {
+      await Promise.allSettled([person.episode({}, (open) => (lose(open), open.commit(commit)))]);
+      assert.match((await linesOf(person)).at(-1), last);
+    }
   });
 
   test('can commit again after another has changed the state', async () => {

@@ -1,6 +1,6 @@
 /** One call of a model, whatever its provider: pieces become drafts, and then entries. */
 import { randomUUID } from 'node:crypto';
-import { needsHold } from '../images.js';
+import { needsHold, type ToolResult } from '../images.js';
 import type { Publication, PublishOptions } from '../runs/run.js';
 import { escapeHalves, wellFormed, wellFormedJson, WholeCharacters } from '../surrogates.js';
 import type { Preview } from './preview.js';
@@ -11,9 +11,11 @@ export const TOOL_NAME = 'PresentResponse';
 export interface ModelCallOptions {
   /**
    * What the model was given, as any JSON value. An image whose URL is in it loads by itself. Leave
-   * out the model's own earlier words, and PresentResponse's results, which quote them.
+   * out the model's own earlier words, and the results of tools.
    */
   input?: unknown;
+  /** The results of your own tools. They count as input, but for URLs that they echo from a call. */
+  toolResults?: readonly ToolResult[];
   /** Hosts whose images load by themselves, such as `cdn.example.com` or `*.example.com`. */
   imageHosts?: readonly string[];
   /** False if the model's plain text is not for the reader: it is neither shown nor stored. */
@@ -35,6 +37,10 @@ interface Host {
   publish(response: string, options: PublishOptions): Promise<Publication>;
   /** `whole` is false if more is to follow. */
   storeText(whole: boolean): Promise<unknown>;
+  /** The call has something to show in place of those that failed before it. */
+  takeOver(): void;
+  /** The call's answer is lost, to a broken stream or to a write. */
+  failed(): void;
 }
 
 interface GrowingCall extends ToolCall {
@@ -48,7 +54,7 @@ interface GrowingCall extends ToolCall {
 export class ModelCall {
   /** @internal The id of its text's draft. */
   readonly id: string = randomUUID();
-  /** @internal Why it was cut. */
+  /** @internal Why it was cut, or could not be stored. */
   error?: unknown;
   /** @internal */
   finished = false;
@@ -59,6 +65,7 @@ export class ModelCall {
   #text = '';
   #thought = '';
   #keepsDraft = false;
+  #showsText = false;
 
   /** @internal */
   constructor(
@@ -72,7 +79,11 @@ export class ModelCall {
   text(piece: string): void {
     this.#text += piece;
     const value = this.#textPieces.push(piece);
-    if (value && this.options.showText !== false) this.#preview.send({ case: 'text', value });
+    if (!value || this.options.showText === false) return;
+    this.#preview.send({ case: 'text', value });
+    if (this.#showsText || this.error || !value.trim()) return;
+    this.#showsText = true;
+    this.host.takeOver();
   }
 
   /** Takes a piece of reasoning. */
@@ -107,16 +118,16 @@ export class ModelCall {
 
   /**
    * Stores the reasoning and the text, and publishes each call of PresentResponse. Set `truncated`
-   * if the model was stopped early, as by a token limit.
+   * if the model was stopped early, as by a token limit. If a write fails, the call counts as cut.
    */
   async finish({ truncated = false }: { truncated?: boolean } = {}): Promise<ModelCallResult> {
     if (this.finished || this.error) throw new Error('this model call is over');
-    const { input, imageHosts } = this.options;
+    const { input, toolResults, imageHosts } = this.options;
     const thought = wellFormed(this.#thought);
-    await this.settle();
-    if (thought.trim()) await this.host.think(thought);
-    this.finished = true;
     try {
+      await this.settle();
+      if (thought.trim()) await this.host.think(thought);
+      this.finished = true;
       await this.host.storeText(this.#calls.length === 0 && !truncated);
       const toolCalls: ModelCallResult['toolCalls'] = [];
       for (const call of this.#calls) {
@@ -126,7 +137,7 @@ export class ModelCall {
           name === TOOL_NAME
             ? await this.host.publish(json, {
                 callId,
-                holdImages: needsHold(json, imageHosts, input),
+                holdImages: needsHold(json, imageHosts, input, toolResults),
               })
             : undefined;
         toolCalls.push({
@@ -137,19 +148,23 @@ export class ModelCall {
           publication,
         });
       }
-      return { text: wellFormed(this.#text), thought, toolCalls };
-    } finally {
+      this.host.takeOver();
       if (!this.#keepsDraft) this.withdraw();
+      return { text: wellFormed(this.#text), thought, toolCalls };
+    } catch (error) {
+      this.#fail(error);
+      throw error;
     }
   }
 
   /**
-   * Says that the model's stream broke off. Nothing is published. Another model call, or an answer,
-   * takes its place; without one the run fails, and keeps the text that readers have seen.
+   * Says that the model's stream broke off. Nothing is published. An answer takes its place, as does
+   * another model call once it shows text or finishes. Without one the run fails, and keeps the text
+   * that readers have seen.
    */
   cut(error: unknown): void {
     if (this.finished) return;
-    this.error ??= error || new Error("the model's stream broke off");
+    this.#fail(error);
     void this.settle();
   }
 
@@ -174,6 +189,12 @@ export class ModelCall {
   /** @internal */
   withdraw(): void {
     this.#preview.close();
+  }
+
+  #fail(error: unknown): void {
+    if (this.error) return;
+    this.error = error || new Error("the model's stream broke off");
+    this.host.failed();
   }
 
   /** The provider's id will not do: some servers number the calls of each reply from 0. */

@@ -6,7 +6,7 @@ import type { ModelCall, ModelCallOptions, ModelCallResult } from './model_call.
 
 export type AnyRun = Turn | Episode;
 
-export interface StepOptions extends Omit<ModelCallOptions, 'input'> {
+export interface StepOptions extends Omit<ModelCallOptions, 'input' | 'toolResults'> {
   /** Offers only these block types, to save prompt tokens. */
   blockTypes?: string[];
 }

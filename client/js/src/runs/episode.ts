@@ -67,11 +67,14 @@ export class Episode extends Run<{ episode: string; leaseToken: string }> {
 
   /**
    * Delivers the reply, stores the state and completes the episode, all or nothing. If another
-   * episode has changed the state meanwhile, it throws ABORTED: `refresh`, and commit again.
+   * episode has changed the state meanwhile, it throws ABORTED: `refresh`, and commit again. It
+   * also throws what would fail a turn: a failed write that nobody awaited or, without `reply`, a
+   * cut model call.
    */
   commit({ reply, state }: Commit = {}): Promise<ProposeResponse> {
     const stateJson = JSON.stringify(state);
     return this.append(async (to) => {
+      this.requireNothingLost({ answering: Boolean(reply) });
       const answer = [...this.unstored].find((call) => call.finished);
       const proposal = await this.presentd.persons.propose({
         ...to,

@@ -7,7 +7,9 @@ import * as v1 from '../gen/index.js';
 import { ModelCall, type ModelCallOptions } from '../models/model_call.js';
 import { Preview } from '../models/preview.js';
 import type { Presentd } from '../presentd.js';
+import { isTransient } from '../retry.js';
 import { escapeHalves } from '../surrogates.js';
+import { Receipt } from './receipt.js';
 
 export interface RunOptions {
   /** The run's id in its Session or Person. A new UUID by default. */
@@ -66,6 +68,15 @@ const messageOf = (error: unknown): string =>
 const asJson = (value: unknown): string =>
   escapeHalves(typeof value === 'string' ? value : (JSON.stringify(value) ?? ''));
 
+function reasonFor(error: unknown, describe = messageOf): string {
+  try {
+    return describe(error).substring(0, MAX_REASON_CHARACTERS);
+  } catch {
+    // Not the error's own message, which `describe` may be there to keep from readers.
+    return '';
+  }
+}
+
 /** Writes are stored in the order of their calls, awaited or not, and retried through a restart. */
 export abstract class Run<Address extends object> {
   readonly #controller = new AbortController();
@@ -78,6 +89,11 @@ export abstract class Run<Address extends object> {
   #closed = false;
   #lastWrite: Promise<unknown> = Promise.resolve();
   readonly #writes = new Set<Promise<unknown>>();
+  readonly #failedWrites: { receipt: Receipt<unknown>; error: unknown }[] = [];
+  /** The model calls whose answers are lost, and whose place nothing has taken. */
+  readonly #cutCalls = new Set<ModelCall>();
+  /** Why a write ran out of retries after the run was closed. */
+  #unreachable?: ConnectError;
 
   protected constructor(
     protected readonly presentd: Presentd,
@@ -151,7 +167,8 @@ export abstract class Run<Address extends object> {
   /** Begins a model call, whose pieces become drafts. It takes the place of one that was cut. */
   modelCall(options: ModelCallOptions = {}): ModelCall {
     this.#requireOpen();
-    this.dropCutCalls();
+    const cutBefore = [...this.#cutCalls];
+    for (const cut of cutBefore) if (!cut.shownText) cut.withdraw();
     for (const earlier of this.unstored) {
       // If this fails, the text stays unstored, and is tried again at the end.
       if (earlier.finished) this.write(() => this.#storePartial(earlier)).catch(ignore);
@@ -166,6 +183,8 @@ export abstract class Run<Address extends object> {
         whole && call.shownText
           ? this.takeAnswer(call)
           : this.write(() => this.#storePartial(call)),
+      takeOver: () => this.dropCutCalls(cutBefore),
+      failed: () => this.#cutCalls.add(call),
     });
     this.unstored.add(call);
     return call;
@@ -173,7 +192,7 @@ export abstract class Run<Address extends object> {
 
   /** @internal Runs the callback, and ends the run. */
   async conduct<T>(callback: () => T | Promise<T>): Promise<T> {
-    const { signal: outer, describeError = messageOf } = this.options;
+    const { signal: outer, describeError } = this.options;
     const cancel = (): void => this.#controller.abort(outer?.reason);
     if (outer?.aborted) cancel();
     outer?.addEventListener('abort', cancel);
@@ -188,15 +207,14 @@ export abstract class Run<Address extends object> {
       this.#closed = true;
       await Promise.all(this.#writes);
       this.signal.throwIfAborted();
-      // Some frameworks report a broken stream without throwing. That is no success.
-      for (const call of this.unstored) if (call.error && !this.ended) throw call.error;
+      if (!this.ended) this.requireNothingLost();
       await this.#end(v1.Outcome.COMPLETED, '');
       return result;
     } catch (error) {
       const cancelled = outer?.aborted && error === outer.reason;
       this.#closed = true;
       this.#controller.abort(error);
-      const reason = describeError(error).slice(0, MAX_REASON_CHARACTERS);
+      const reason = reasonFor(error, describeError);
       // The first error is the one to report. A run that cannot be ended runs out of time.
       await this.#end(cancelled ? v1.Outcome.CANCELLED : v1.Outcome.FAILED, reason).catch(ignore);
       throw error;
@@ -204,19 +222,24 @@ export abstract class Run<Address extends object> {
       this.ended = true;
       over.abort();
       outer?.removeEventListener('abort', cancel);
-      for (const call of this.unstored) call.withdraw();
+      for (const call of [...this.unstored, ...this.#cutCalls]) call.withdraw();
     }
   }
 
   /** Sends a write after those before it. */
-  protected async write<T>(send: () => Promise<T>): Promise<T> {
-    this.#requireOpen();
-    const write = this.#lastWrite.then(send).catch((error: unknown) => {
-      throw this.#noticeLoss(error);
-    });
+  protected write<T>(send: () => Promise<T>): Promise<T> {
+    try {
+      this.#requireOpen();
+    } catch (error) {
+      return Receipt.of(Promise.reject(error));
+    }
+    const write = this.#lastWrite.then(() => this.#send(send));
+    const receipt = Receipt.of(write);
     this.#writes.add(write);
-    this.#lastWrite = write.catch(ignore).then(() => this.#writes.delete(write));
-    return write;
+    this.#lastWrite = write
+      .catch((error: unknown) => this.#failedWrites.push({ receipt, error }))
+      .then(() => this.#writes.delete(write));
+    return receipt;
   }
 
   protected append<T>(send: (to: Address & { requestId: string }) => Promise<T>): Promise<T> {
@@ -224,10 +247,22 @@ export abstract class Run<Address extends object> {
   }
 
   /** An answer, or another try, takes the place of the model calls that broke off. */
-  protected dropCutCalls(): void {
-    for (const call of this.unstored) {
-      if (call.error && this.unstored.delete(call)) call.withdraw();
+  protected dropCutCalls(calls: Iterable<ModelCall> = this.#cutCalls): void {
+    for (const call of calls) {
+      this.#cutCalls.delete(call);
+      this.unstored.delete(call);
+      call.withdraw();
     }
+  }
+
+  /**
+   * Throws what keeps the run from completing: a failed write that nobody looked at or, unless an
+   * answer is about to take its place, a cut model call, which some frameworks do not throw for.
+   */
+  protected requireNothingLost({ answering = false } = {}): void {
+    const unseen = this.#failedWrites.find(({ receipt }) => !receipt.observed);
+    const lost = unseen ?? (answering ? undefined : [...this.#cutCalls].at(-1));
+    if (lost) throw lost.error;
   }
 
   protected lose(why: string, cause?: unknown): RunLostError {
@@ -240,6 +275,18 @@ export abstract class Run<Address extends object> {
   #requireOpen(): void {
     this.signal.throwIfAborted();
     if (this.#closed || this.ended) throw new Error(`${this.name} has ended`);
+  }
+
+  /** A closed run waits for an absent daemon once, and not once for each write. */
+  async #send<T>(send: () => Promise<T>): Promise<T> {
+    if (this.#unreachable) throw this.#unreachable;
+    try {
+      return await send();
+    } catch (error) {
+      if (this.#closed && error instanceof ConnectError && isTransient(error))
+        this.#unreachable = error;
+      throw this.#noticeLoss(error);
+    }
   }
 
   #noticeLoss(error: unknown): unknown {
@@ -272,11 +319,9 @@ export abstract class Run<Address extends object> {
     await this.#lastWrite;
     if (this.ended) return;
     for (const call of this.unstored) {
-      const stored = this.#storePartial(call).finally(() => call.withdraw());
+      const stored = this.#send(() => this.#storePartial(call)).finally(() => call.withdraw());
       await (outcome === v1.Outcome.COMPLETED ? stored : stored.catch(ignore));
     }
-    await this.sendEnd(outcome, reason).catch((error: unknown) => {
-      throw this.#noticeLoss(error);
-    });
+    await this.#send(() => this.sendEnd(outcome, reason));
   }
 }
