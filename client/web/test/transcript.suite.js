@@ -62,6 +62,28 @@ describe('runs', () => {
     await see(transcript, 'North is 12 km.');
   });
 
+  test('a partial answer is marked if its run ends with no answer after it', async (t) => {
+    const session = newSession();
+    for (const goOn of [
+      () => {},
+      (turn) => turn.publish(prose('So far.', 'One route.', 'progress')),
+      (turn) => turn.say('Go north.'),
+      (turn) => turn.publish(prose('North.', 'It is closer.')),
+    ]) {
+      const turn = await daemon.turn(session, 'Which?');
+      await turn.say('Go nor', { kind: Kind.PARTIAL_ANSWER });
+      await goOn(turn);
+      await turn.end();
+    }
+    const { transcript } = await openViewer(t, session, { height: 1400 });
+    await see(transcript, 'It is closer.');
+    const runs = await transcript.locator('article').all();
+    assert.deepEqual(
+      await Promise.all(runs.map((run) => run.getByText('Partial answer').count())),
+      [1, 1, 0, 0],
+    );
+  });
+
   test('a cancelled, failed or interrupted run keeps its content and says how it ended', async (t) => {
     const session = newSession();
     const ends = {
@@ -345,6 +367,29 @@ describe('a host’s page', () => {
     await transcript.evaluate((node) => (node.name = 'sessions/other'));
     await see(transcript, 'Your access does not reach this conversation.');
     await miss(transcript, 'Hello');
+  });
+
+  test('a cleared or refused token ends the watch, and takes away what was shown', async (t) => {
+    const name = newSession();
+    const turn = await daemon.turn(name, 'A secret');
+    const { page, transcript } = await openHost(t, { name });
+    const setToken = (token) => transcript.evaluate((node, to) => void (node.token = to), token);
+    const watches = new Set();
+    page.on('request', (call) => call.url().endsWith('/Watch') && watches.add(call));
+    page.on('requestfailed', (call) => watches.delete(call));
+    await see(transcript, 'A secret');
+    const elsewhere = (await daemon.reader(newSession())).secret;
+    for (const [index, token] of [undefined, '', 'wrong', 'not one', elsewhere].entries()) {
+      const watching = page.waitForResponse((reply) => reply.url().endsWith('/Watch'));
+      await setToken((await daemon.reader(name)).secret);
+      await watching;
+      await turn.say(`Live ${index}`);
+      await see(transcript.locator('.log'), `Live ${index}`);
+      await setToken(token);
+      await miss(transcript, 'A secret');
+      assert.equal(await transcript.getByText(/Live/).count(), 0);
+      while (watches.size > 0) await page.waitForEvent('requestfailed');
+    }
   });
 
   test('it waits for a Session to begin, and empties when that is deleted', async (t) => {

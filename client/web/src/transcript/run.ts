@@ -167,14 +167,19 @@ export function drawRun(group: RunGroup, cut: boolean, setting: Setting): Templa
   const isFinal = (entry: Entry): boolean =>
     entry.kind === Kind.RESPONSE && responseOf(entry)?.phase !== 'progress';
   const lastFinal = replies.filter(isFinal).at(-1)?.sequence ?? 0;
+  const lastAnswer =
+    replies.filter((entry) => entry.kind === Kind.ANSWER || isFinal(entry)).at(-1)?.sequence ?? 0;
 
   const item = (one: Entry | Draft): TemplateResult => {
     const entry = 'sequence' in one ? one : undefined;
     const superseded = entry !== undefined && entry.sequence < lastFinal && !isFinal(entry);
+    // Until the run ends, its status says that more is to come.
+    const partial = end && entry?.kind === Kind.PARTIAL_ANSWER && entry.sequence > lastAnswer;
     const draw = (): TemplateResult =>
       'sequence' in one ? drawEntry(one, superseded, setting) : drawDraft(one, setting);
     return html`<div class="item" data-sequence=${entry?.sequence ?? nothing} aria-busy=${entry ? nothing : 'true'}>
       ${guard([one, superseded, setting], draw)}
+      ${partial ? html`<span class="badge">${labels(locale).partialAnswer}</span>` : nothing}
     </div>`;
   };
   const person = /^persons\/([^/]+)/.exec(name)?.[1];

@@ -156,6 +156,9 @@ export const transcriptStyles = css`
   .item {
     position: relative;
   }
+  .item > .badge {
+    margin-block-start: 0.5rem;
+  }
   .found {
     border-radius: 0.25rem;
     animation: found 2.5s ease-in;

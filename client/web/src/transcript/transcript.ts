@@ -38,6 +38,8 @@ export interface Place {
 const READY = 800;
 /** A reader who is this far from the end is offered a way there. */
 const AWAY = 160;
+/** After these, the reader is not to see what was shown. */
+const WITHHELD = [Code.NotFound, Code.Unauthenticated, Code.PermissionDenied];
 
 export class PresentTranscript extends PresentElement {
   static override properties = {
@@ -128,8 +130,12 @@ export class PresentTranscript extends PresentElement {
     // A page that renders again may give a new function each time, and means the same by it.
     const sameSource =
       typeof this.token === 'function' && typeof changed.get('token') === 'function';
-    if (changed.has('name') || changed.has('baseUrl') || changed.has('start')) this.#reopen();
-    else if (changed.has('view') || (changed.has('token') && !sameSource)) void this.#open();
+    const newToken = changed.has('token') && !sameSource;
+    // What the old token read stays drawn, to keep the reader's place, until the new one is judged.
+    if (newToken) this.#feed?.close();
+    const elsewhere = changed.has('name') || changed.has('baseUrl') || changed.has('start');
+    if (elsewhere || (newToken && !this.token)) this.#reopen();
+    else if (changed.has('view') || newToken) void this.#open();
 
     const feed = this.#feed;
     const { locale, imageHosts, renderers } = this;
@@ -223,12 +229,16 @@ export class PresentTranscript extends PresentElement {
     </div>`;
   }
 
-  /** Starts afresh, with nothing of what was shown. */
-  #reopen(): void {
+  #clear(): void {
     this.#feed?.close();
     this.#feed = undefined;
     this.announcement = '';
     this.requestUpdate();
+  }
+
+  /** Starts afresh, with nothing of what was shown. */
+  #reopen(): void {
+    this.#clear();
     void this.#open();
   }
 
@@ -367,7 +377,7 @@ export class PresentTranscript extends PresentElement {
     // The log was trimmed or restored, so what is shown may no longer be part of it.
     if (error.code === Code.OutOfRange) return this.#reopen();
     if (error.code === Code.PermissionDenied && this.view === 'full') return this.#toggle();
-    if (error.code === Code.NotFound) [this.#feed, this.announcement] = [undefined, ''];
+    if (this.#opening || WITHHELD.includes(error.code)) this.#clear();
     this.#opening?.close();
     this.#opening = undefined;
     this.error = error;
