@@ -20,6 +20,8 @@ foreach(manifest IN LISTS manifests)
                          TIMEOUT 300 ENVIRONMENT PRESENT_BUILD_DIR=${PROJECT_BINARY_DIR})
   endforeach()
 endforeach()
+# It holds every browser suite.
+set_tests_properties(web_chromium PROPERTIES TIMEOUT 900)
 
 add_custom_command(
   OUTPUT javascript.stamp
