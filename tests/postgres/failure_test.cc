@@ -4,6 +4,7 @@
 #include <future>
 #include <random>
 
+#include "daemon/store/postgres/connection.h"
 #include "tests/postgres/fixture.h"
 
 namespace present::e2e {
@@ -231,6 +232,58 @@ TEST(Failure, ACommitThatNoStandbyConfirmsIsUnavailableAndSoIsItsRetry) {
   const v1::PublishResponse retry = client.Call<v1::PublishResponse>(Publication("c")).value();
   EXPECT_TRUE(retry.duplicate());
   EXPECT_EQ(Entries(client).size(), 2);
+}
+
+TEST(Failure, AfterACommitThatNoStandbyConfirmsADaemonIsNotReadyUntilItCanWrite) {
+  Postgres server;
+  Daemon daemon(On(server.Url()));
+  const Client client = daemon.Connect();
+  ASSERT_TRUE(StartTurn(client).ok());
+  Set(server, "synchronous_standby_names", "absent");
+  Sql(server.Url(), "CHECKPOINT");
+  auto reply = std::async(std::launch::async, [&] {
+    return client.CallOnce<v1::PublishResponse>(Publication("c")).status();
+  });
+  ASSERT_TRUE(Eventually([&] {
+    return Sql(server.Url(),
+               "SELECT pg_cancel_backend(pid) FROM pg_stat_activity WHERE wait_event = "
+               "'SyncRep'") == "t";
+  }));
+  ASSERT_TRUE(absl::IsUnavailable(reply.get()));
+  EXPECT_TRUE(Eventually([&] {
+    EXPECT_FALSE(IsReady(client));
+    return daemon.log().find("has not answered for 5 s") != std::string::npos;
+  }));
+  EXPECT_FALSE(IsReady(client));
+  Set(server, "synchronous_standby_names", "");
+  EXPECT_TRUE(Eventually([&] { return IsReady(client); }));
+}
+
+TEST(Failure, AWriteThatIsGivenUpLeavesNoBackendWaiting) {
+  Postgres server;
+  Sql(server.Url(), "CREATE TABLE t(n int)");
+  Set(server, "synchronous_standby_names", "absent");
+  Sql(server.Url(), "CHECKPOINT");
+  store::postgres::Connection db(std::chrono::seconds(2));
+  ASSERT_TRUE(db.Open(server.Url(), 0));
+  db.BeginWrite("public");
+  db.Send("INSERT INTO @.t VALUES(1)");
+  EXPECT_THAT(db.Finish().ToString(), HasSubstr("has not answered"));
+  EXPECT_TRUE(Eventually([&] {
+    return Sql(server.Url(), "SELECT 1 FROM pg_stat_activity WHERE application_name = 'presentd'")
+        .empty();
+  }));
+}
+
+TEST(Failure, AWriteWaitsForALockOnlySoLong) {
+  const std::string url = SharedServer().NewDatabase();
+  store::postgres::Connection holder, waiter(std::chrono::seconds(4));
+  for (store::postgres::Connection* db : {&holder, &waiter}) {
+    ASSERT_TRUE(db->Open(url, 0));
+    db->Send("SELECT pg_advisory_lock(1)");
+    db->Await();
+  }
+  EXPECT_THAT(waiter.Finish().ToString(), HasSubstr("SQLSTATE 55P03"));
 }
 
 TEST(Failure, NothingIsAcknowledgedOrStoredWhileSynchronousCommitIsOff) {

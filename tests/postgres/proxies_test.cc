@@ -34,18 +34,38 @@ class Port {
   std::string address_;
 };
 
-TEST(Haproxy, ALogsDraftsReachItsWatchersOnBothPortsAlsoOnceADaemonIsGone) {
-  auto options = On(SharedServer().NewDatabase());
-  options.flags = {"--log-level=debug"};
-  std::array<Daemon, 3> daemons = {Daemon(options), Daemon(options), Daemon(options)};
-  const Port grpc, http;
+harness::Command Haproxy(const Port& grpc, const Port& http, const std::array<Daemon, 3>& daemons) {
   harness::Command command{{"/usr/sbin/haproxy", "-f", harness::SourcePath("deploy/haproxy.cfg")},
                            {{"GRPC_BIND", grpc.for_haproxy()}, {"HTTP_BIND", http.for_haproxy()}}};
   for (std::size_t i = 0; i < daemons.size(); ++i) {
     command.environment[fmt::format("DAEMON{}_GRPC", i + 1)] = daemons[i].address();
     command.environment[fmt::format("DAEMON{}_HTTP", i + 1)] = daemons[i].http_address();
   }
-  const harness::Process haproxy(command);
+  return command;
+}
+
+TEST(Haproxy, AWatchStaysOpenWhileItsDaemonIsNotReady) {
+  Postgres server;
+  const auto options = On(server.Url());
+  const std::array<Daemon, 3> daemons = {Daemon(options), Daemon(options), Daemon(options)};
+  const Port grpc, http;
+  const harness::Process haproxy(Haproxy(grpc, http, daemons));
+  const Client client = daemons[0].Connect();
+  ASSERT_TRUE(StartTurn(client).ok());
+  OneWatch watch({grpc.address(), NewToken(client, v1::ROLE_READER).secret()});
+  server.Stop(SIGINT);
+  ASSERT_TRUE(Eventually([&] { return absl::StrContains(haproxy.err(), "'grpc' has no server"); }));
+  server.Start();
+  ASSERT_TRUE(client.Call<v1::PublishResponse>(Publication("later")).ok());
+  EXPECT_EQ(watch.Next(), "later");
+}
+
+TEST(Haproxy, ALogsDraftsReachItsWatchersOnBothPortsAlsoOnceADaemonIsGone) {
+  auto options = On(SharedServer().NewDatabase());
+  options.flags = {"--log-level=debug"};
+  std::array<Daemon, 3> daemons = {Daemon(options), Daemon(options), Daemon(options)};
+  const Port grpc, http;
+  const harness::Process haproxy(Haproxy(grpc, http, daemons));
   const std::string token = NewToken(daemons[0].Connect(), v1::ROLE_SESSION_WRITER).secret();
   const Client client = Client::Connect({grpc.address(), token}).value();
 

@@ -5,6 +5,9 @@
 #include <poll.h>
 
 #include <array>
+#include <future>
+#include <memory>
+#include <thread>
 #include <utility>
 
 #include "absl/strings/ascii.h"
@@ -35,6 +38,19 @@ void OnNotice(void* connection, const PGresult* notice) {
   if (Field(notice, PG_DIAG_SOURCE_FUNCTION) != "SyncRepWaitForLSN") return;
   static_cast<Connection*>(connection)
       ->Fail(absl::UnavailableError("PostgreSQL: the standby has not confirmed the commit"));
+}
+
+// A backend that waits for a standby or a lock does not notice that its client has gone.
+void Cancel(PGconn* connection) {
+  std::packaged_task<void()> send(
+      [request = std::shared_ptr<PGcancel>(PQgetCancel(connection), PQfreeCancel)] {
+        std::array<char, 256> error{};
+        PQcancel(request.get(), error.data(), error.size());
+      });
+  const std::future<void> sent = send.get_future();
+  // PQcancel has no time limit, and the server may be silent.
+  std::thread(std::move(send)).detach();
+  sent.wait_for(std::chrono::milliseconds(500));
 }
 
 }  // namespace
@@ -71,6 +87,7 @@ bool Connection::Open(const std::string& url, std::int64_t epoch) {
         PQenterPipelineMode(handle_) == 1);
   PQsetNoticeReceiver(handle_, OnNotice, this);
   Script(kSettings);
+  Script(fmt::format("SET lock_timeout = {};", std::chrono::milliseconds(patience_).count() / 2));
   Await();
   return status_.ok();
 }
@@ -165,6 +182,7 @@ void Connection::Pump() {
   if (PQisBusy(handle_) == 0) return;
   pollfd socket{PQsocket(handle_), static_cast<short>(unsent != 0 ? POLLIN | POLLOUT : POLLIN)};
   if (poll(&socket, 1, static_cast<int>(patience_.count() * 1000)) == 0) {
+    Cancel(handle_);
     return Fail(absl::UnavailableError(
         fmt::format("PostgreSQL has not answered for {} s", patience_.count())));
   }

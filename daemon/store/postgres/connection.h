@@ -28,7 +28,8 @@ absl::Status CheckUrl(const std::string& url);
 // it stands for the transaction's schema.
 class Connection {
  public:
-  // A server that neither reads nor answers for as long as `patience` counts as lost.
+  // A server that neither reads nor answers for as long as `patience` counts as lost, and its
+  // statement is cancelled. A statement waits half as long for a lock.
   explicit Connection(std::chrono::seconds patience = std::chrono::seconds(20))
       : patience_(patience) {}
   Connection(const Connection&) = delete;

@@ -125,7 +125,7 @@ class LogStore final : public Store {
     const std::vector<Key> logs = change();
     db.Commit();
     database_->monitor.Hint(db, schema_, logs);
-    absl::Status status = db.Finish();
+    absl::Status status = database_->monitor.FinishWrite(db, schema_);
     if (on_commit_) on_commit_({writes, std::chrono::steady_clock::now() - start, status.ok()});
     if (status.ok()) {
       for (const Key& log : logs) listener_(log, deletes);
@@ -140,7 +140,7 @@ class LogStore final : public Store {
                             done = pending_.Track(std::move(done))](Connection& db) mutable {
       db.BeginWrite(schema_);
       change(db);
-      done(db.Finish());
+      done(database_->monitor.FinishWrite(db, schema_));
     });
   }
 

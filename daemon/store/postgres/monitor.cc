@@ -41,7 +41,18 @@ Monitor::~Monitor() {
 
 absl::Status Monitor::Health() const {
   std::lock_guard lock(mutex_);
-  return health_;
+  if (!health_.ok() || failed_writes_ == 0) return health_;
+  return absl::UnavailableError("PostgreSQL has failed a write, and no probe has written since");
+}
+
+absl::Status Monitor::FinishWrite(Connection& db, const char* schema) {
+  absl::Status status = db.Finish();
+  if (absl::IsUnavailable(status) || absl::IsResourceExhausted(status)) {
+    std::lock_guard lock(mutex_);
+    ++failed_writes_;
+    failed_schema_ = schema;
+  }
+  return status;
 }
 
 void Monitor::Open(Connection& db) const {
@@ -57,10 +68,18 @@ void Monitor::Probe() {
   if (is_new) db_.Script("LISTEN presentd;");
   db_.Await();
   const bool reachable = db_.status().ok();
-  db_.BeginWrite("");
-  const absl::Status health = db_.Finish();
 
   std::unique_lock lock(mutex_);
+  const std::int64_t failed_writes = failed_writes_;
+  const char* const schema = failed_schema_;
+  lock.unlock();
+  db_.BeginWrite(schema);
+  // Only a transaction that writes needs room on the disk, and waits for the standby.
+  if (failed_writes > 0) db_.Send("UPDATE @.format SET version = version");
+  const absl::Status health = db_.Finish();
+
+  lock.lock();
+  if (health.ok()) failed_writes_ -= failed_writes;
   const bool changed = std::exchange(health_, health) != health;
   reachable_ = reachable;
   if (is_new) ++epoch_;
@@ -76,7 +95,7 @@ void Monitor::Probe() {
 
 void Monitor::Work(std::stop_token stop) {
   for (;; Probe()) {
-    if (Health().ok()) {
+    if (health_.ok()) {
       db_.Listen(kProbePause, stop_event_, [this](std::string_view hint) { Deliver(hint); });
     } else {
       // A server that answers, but is not fit for writes, is not worth asking as often.

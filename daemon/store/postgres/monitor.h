@@ -22,8 +22,10 @@ class Monitor {
   Monitor(std::string url, std::function<void(const absl::Status&)> on_health);
   ~Monitor();
 
-  // OK while the database takes writes.
+  // OK while the database takes writes. After one has failed, a probe that writes must succeed.
   absl::Status Health() const;
+  // The connection's Finish, for a transaction that began with BeginWrite(schema).
+  absl::Status FinishWrite(Connection& db, const char* schema);
 
   // Readies another connection. While the database is away it fails it at once, so that calls do
   // not queue up behind tries to connect.
@@ -53,6 +55,9 @@ class Monitor {
   mutable std::mutex mutex_;
   absl::Status health_;
   bool reachable_ = false;
+  // The writes that have failed since a probe last wrote, and the schema of the latest.
+  std::int64_t failed_writes_ = 0;
+  const char* failed_schema_ = "";
   // Counts the times that the database has come back, perhaps as another server.
   std::int64_t epoch_ = 0;
 

@@ -23,7 +23,7 @@ class PostgresTokens final : public TokenStore {
           token.id, token.hash, token.creator, token.role, token.owner, token.resource,
           token.full_view, token.label, token.create_time, token.expire_time);
     }
-    return db_.Finish();
+    return FinishWrite();
   }
 
   absl::StatusOr<std::vector<Token>> Find(std::span<const std::string> ids) override {
@@ -55,7 +55,7 @@ class PostgresTokens final : public TokenStore {
         "     OFFSET 0) made)"
         " DELETE FROM @.tokens WHERE id = ANY(ARRAY(TABLE revoked))",
         id);
-    return db_.Finish();
+    return FinishWrite();
   }
 
   absl::StatusOr<std::int64_t> CountRevocations() override {
@@ -72,7 +72,7 @@ class PostgresTokens final : public TokenStore {
         "DELETE FROM @.tokens WHERE id = ANY(ARRAY("
         "SELECT id FROM @.tokens WHERE expire_time < $1 FOR UPDATE SKIP LOCKED))",
         time);
-    return db_.Finish();
+    return FinishWrite();
   }
 
  private:
@@ -85,6 +85,8 @@ class PostgresTokens final : public TokenStore {
     database_->monitor.Open(db_);
     db_.BeginWrite(schema_);
   }
+
+  absl::Status FinishWrite() { return database_->monitor.FinishWrite(db_, schema_); }
 
   // The result of the latest statement, which ends the transaction.
   absl::StatusOr<std::vector<Token>> Tokens() {
