@@ -10,7 +10,7 @@ target_sources(presentctl PRIVATE analytics_command.cc csv_command.cc own_turn.c
 target_include_directories(presentctl PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(presentctl PRIVATE present_analytics present_client present_contract CLI11::CLI11)
 target_sources(presentctl PRIVATE move_command.cc)
-target_link_libraries(presentctl PRIVATE present_data_dir present_postgres)
+target_link_libraries(presentctl PRIVATE present_backup present_data_dir present_postgres)
 target_compile_definitions(presentctl PRIVATE PRESENT_VERSION="${PROJECT_VERSION}")
 # Only these do enough work to repay the time that optimising takes.
 target_compile_options(presentctl PRIVATE -O0)

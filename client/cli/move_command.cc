@@ -5,6 +5,7 @@
 #include "absl/time/clock.h"
 #include "client/cli/context.h"
 #include "client/cli/progress.h"
+#include "daemon/backup/restore.h"
 #include "daemon/json/writer.h"
 #include "daemon/server/data_dir.h"
 #include "daemon/store/copy.h"
@@ -17,6 +18,7 @@ namespace {
 namespace fs = std::filesystem;
 
 absl::StatusOr<store::Copied> Copy(const fs::path& dir, const std::string& url) {
+  if (absl::Status status = backup::CheckFitToServe(dir); !status.ok()) return status;
   if (!store::HasEmbedded(dir)) {
     return absl::NotFoundError(
         fmt::format("{} has no embedded store that this user can read; name one with --data-dir",
@@ -28,6 +30,7 @@ absl::StatusOr<store::Copied> Copy(const fs::path& dir, const std::string& url) 
   if (!from.ok()) return from.status();
   const absl::StatusOr<store::Stores> to = store::postgres::Open({url});
   if (!to.ok()) return to.status();
+  if (absl::Status status = store::MarkAsMoving(dir); !status.ok()) return status;
   Progress progress("Moving", "KiB");
   return store::CopyAll(*from, *to, [&](std::int64_t bytes, std::int64_t total) {
     progress.Update(bytes >> 10, total >> 10);

@@ -56,6 +56,7 @@ class Chore {
 
 absl::StatusOr<store::Stores> OpenStores(const Flags& flags,
                                          const store::CommitListeners& on_commit) {
+  if (absl::Status status = store::CheckIsNotMoving(flags.data_dir); !status.ok()) return status;
   if (flags.database.empty()) return store::OpenEmbedded(flags.data_dir, Now, on_commit);
   if (store::HasEmbedded(flags.data_dir) && !store::WereMoved(flags.data_dir)) {
     Log(Level::kWarn, "the stores in the data folder are not served; presentctl move moves them");

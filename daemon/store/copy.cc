@@ -119,8 +119,8 @@ absl::StatusOr<bool> IsThere(Store& from, Store& to, const Log& log, std::string
     return true;
   }
   return absl::AlreadyExistsError(
-      fmt::format("the database has {}/{} of the owner {} already, with other entries; delete one "
-                  "of the two, and run this again",
+      fmt::format("the database has {}/{} of the owner {} already, with other entries; delete it "
+                  "there, through a daemon with another --data-dir, and run this again",
                   collection, log.key.name, log.key.owner));
 }
 

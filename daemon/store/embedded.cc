@@ -11,6 +11,7 @@
 namespace present::store {
 namespace {
 
+constexpr char kMovingFile[] = "moving-to-postgresql";
 constexpr char kMovedFile[] = "moved-to-postgresql";
 
 // The files are made in order, each whole before the next. So a gap is a loss, and not a first
@@ -64,8 +65,23 @@ bool WereMoved(const std::filesystem::path& dir) {
   return access((dir / kMovedFile).c_str(), F_OK) == 0;
 }
 
+absl::Status MarkAsMoving(const std::filesystem::path& dir) {
+  if (std::ofstream(dir / kMovingFile) && local::Sync(dir)) return absl::OkStatus();
+  return absl::FailedPreconditionError("cannot write " + (dir / kMovingFile).string());
+}
+
+absl::Status CheckIsNotMoving(const std::filesystem::path& dir) {
+  if (access((dir / kMovingFile).c_str(), F_OK) != 0) return absl::OkStatus();
+  return absl::FailedPreconditionError(fmt::format(
+      "a move of {} to PostgreSQL has not finished. To go on, run presentctl move again. To go "
+      "back, delete what it copied from the database, and remove the file {} there",
+      dir.string(), kMovingFile));
+}
+
 absl::Status MarkAsMoved(const std::filesystem::path& dir) {
-  if (std::ofstream(dir / kMovedFile) && local::Sync(dir)) return absl::OkStatus();
+  std::error_code error;
+  std::filesystem::rename(dir / kMovingFile, dir / kMovedFile, error);
+  if (!error && local::Sync(dir)) return absl::OkStatus();
   return absl::FailedPreconditionError("cannot write " + (dir / kMovedFile).string());
 }
 

@@ -16,6 +16,11 @@ absl::StatusOr<Stores> OpenEmbedded(const std::filesystem::path& dir, const Cloc
 // Whether the folder has stores, moved or not.
 bool HasEmbedded(const std::filesystem::path& dir);
 bool WereMoved(const std::filesystem::path& dir);
+
+// A move marks the folder before it copies anything, and again at its end. In between no daemon may
+// use the folder, on either store: a deletion would reach only one of two copies.
+absl::Status MarkAsMoving(const std::filesystem::path& dir);
+absl::Status CheckIsNotMoving(const std::filesystem::path& dir);
 absl::Status MarkAsMoved(const std::filesystem::path& dir);
 
 }  // namespace present::store

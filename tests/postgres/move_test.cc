@@ -16,12 +16,14 @@ std::string ExportOf(const Client& client, const std::string& name) {
   return file;
 }
 
+harness::Exit Ctl(const std::string& dir, std::vector<std::string> words) {
+  words.insert(words.begin(), {harness::BuildPath("bin/presentctl"), "--data-dir", dir});
+  return harness::Run({words});
+}
+
 class Move : public testing::Test {
  protected:
-  harness::Exit Run() const {
-    return harness::Run({{harness::BuildPath("bin/presentctl"), "--data-dir", embedded_.data_dir(),
-                          "move", "--database", url_}});
-  }
+  harness::Exit Run() const { return Ctl(embedded_.data_dir(), {"move", "--database", url_}); }
 
   const std::string url_ = SharedServer().NewDatabase();
   Daemon embedded_{On("")};
@@ -104,11 +106,38 @@ TEST_F(Move, ANameThatTheDatabaseHasStopsItAndASecondRunGoesOn) {
   const harness::Exit stopped = Run();
   EXPECT_EQ(stopped.status, 1);
   EXPECT_THAT(stopped.err, HasSubstr("the database has sessions/s of the owner default already"));
+  for (const std::vector<std::string>& flags : {std::vector<std::string>(), {"--database", url_}}) {
+    EXPECT_THAT([&] { embedded_.Restart(flags); },
+                testing::ThrowsMessage<std::exception>(HasSubstr("run presentctl move again")));
+  }
   v1::DeleteSessionRequest request;
   request.set_name("sessions/s");
   ASSERT_TRUE(shared.Connect().Call<v1::DeleteSessionResponse>(request).ok());
   EXPECT_THAT(Run().out, HasSubstr("1 entry, and 0 tokens; 1 had been moved"));
   EXPECT_EQ(Entries(shared.Connect()).size(), 1);
+  embedded_.Restart({"--database", url_});
+  EXPECT_EQ(Entries(embedded_.Connect(), "sessions/latest").size(), 1);
+}
+
+TEST_F(Move, ADatabaseThatItCannotReachLeavesTheFolderFitToServe) {
+  ASSERT_TRUE(StartTurn(client_).ok());
+  embedded_.Stop();
+  EXPECT_THAT(Ctl(embedded_.data_dir(), {"move", "--database", SharedServer().Url("absent")}).err,
+              HasSubstr("does not exist"));
+  embedded_.Restart();
+  EXPECT_EQ(Entries(embedded_.Connect()).size(), 1);
+}
+
+TEST_F(Move, ABackupAndAnUnfinishedRestoreAreLeftAlone) {
+  ASSERT_TRUE(StartTurn(client_).ok());
+  const harness::TempDir temp;
+  const std::string backup = temp.path() / "backup";
+  ASSERT_EQ(Ctl(embedded_.data_dir(), {"backup", backup}).status, 0);
+  EXPECT_THAT(Ctl(backup, {"move", "--database", url_}).err, HasSubstr("is a backup"));
+  EXPECT_EQ(harness::Run({{harness::BuildPath("bin/presentd"), "--check", backup}}).status, 0);
+  embedded_.Stop();
+  harness::WriteFile(embedded_.data_dir() / "restore.unfinished", "");
+  EXPECT_THAT(Run().err, HasSubstr("was cut short"));
 }
 
 }  // namespace
