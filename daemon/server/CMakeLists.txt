@@ -1,7 +1,9 @@
+present_library(wire SOURCES wire.cc LINKS present_contract)
+
 present_library(http
   SOURCES http_call.cc http_connect.cc http_events.cc http_exchange.cc http_json.cc http_server.cc
           http_site.cc http_viewer.cc tls.cc
-  LINKS present_contract present_local Boost::headers OpenSSL::SSL absl::time)
+  LINKS present_contract present_local present_wire Boost::headers OpenSSL::SSL absl::time)
 # Beast is slow to optimise.
 set_source_files_properties(http_server.cc PROPERTIES COMPILE_OPTIONS -O1)
 
@@ -12,15 +14,16 @@ present_library(gate
   SOURCES call_log.cc gate.cc limits.cc log.cc metrics.cc quota.cc
   LINKS present_access PkgConfig::prometheus spdlog::spdlog)
 
-add_executable(presentd flags.cc grpc_server.cc health.cc main.cc maintenance.cc
-                        methods.cc status.cc wire.cc)
+add_executable(presentd config_file.cc flags.cc grpc_server.cc health.cc main.cc maintenance.cc
+                        methods.cc status.cc)
 target_compile_definitions(presentd PRIVATE PRESENT_VERSION="${PROJECT_VERSION}")
 # mimalloc takes the place of malloc, so it comes first.
 target_link_libraries(presentd PRIVATE
   mimalloc
   present_backup present_data_dir present_gate present_postgres present_preview
   present_archive present_health_proto present_http present_person present_replay present_session
-  CLI11::CLI11 OpenSSL::Crypto spdlog::spdlog absl::synchronization
+  present_wire
+  CLI11::CLI11 OpenSSL::Crypto spdlog::spdlog tomlplusplus::tomlplusplus absl::synchronization
   ${GRPC_REFLECTION} PkgConfig::grpc)
 # CLI11 is slow to optimise, and is not hot.
 set_source_files_properties(flags.cc PROPERTIES COMPILE_OPTIONS -O0)

@@ -8,9 +8,9 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_replace.h"
-#include "daemon/json/text.h"
 #include "daemon/local/data_dir.h"
 #include "daemon/local/passwords.h"
+#include "daemon/server/config_file.h"
 
 namespace present::server {
 namespace {
@@ -19,26 +19,62 @@ std::string VariableOf(const std::string& flag) {
   return "PRESENTD_" + absl::AsciiStrToUpper(absl::StrReplaceAll(flag, {{"-", "_"}}));
 }
 
-// CLI11 would let the file win over the environment.
-class ConfigBelowEnvironment final : public CLI::ConfigTOML {
+// What the setting must be instead, or null.
+const char* Mismatch(const Setting& setting, const CLI::Option& option) {
+  using enum Setting::Kind;
+  if (option.get_expected_max() == 0) return setting.kind == kBoolean ? nullptr : "true or false";
+  if (setting.kind == kString) return nullptr;
+  if (option.get_expected_max() > 1) {
+    return setting.kind == kStrings ? nullptr : "an array of strings";
+  }
+  if (option.get_type_name() != "N" && option.get_type_name() != "SIZE")
+    return "a string in quotes";
+  return setting.kind == kInteger ? nullptr : "a whole number";
+}
+
+// CLI11's own reader is not quite TOML, and would let the file win over the environment.
+class ConfigFile final : public CLI::ConfigTOML {
  public:
+  explicit ConfigFile(const CLI::App& app) : app_(app) {}
+
   std::vector<CLI::ConfigItem> from_config(std::istream& file) const override {
-    const std::string text(std::istreambuf_iterator<char>(file), {});
-    // Trimming also takes a byte-order mark.
-    std::istringstream trimmed(absl::StrReplaceAll(std::string(json::Trim(text)), {{"\r", "\n"}}));
-    std::vector<CLI::ConfigItem> items = CLI::ConfigTOML::from_config(trimmed);
-    std::erase_if(items, [](const CLI::ConfigItem& item) {
-      const char* value = std::getenv(VariableOf(item.name).c_str());
-      return value != nullptr && *value != '\0';
-    });
+    const absl::StatusOr<std::vector<Setting>> settings =
+        ParseConfig(std::string(std::istreambuf_iterator<char>(file), {}));
+    if (!settings.ok()) {
+      throw CLI::ConfigError("the config file is not TOML: " +
+                             std::string(settings.status().message()));
+    }
+    std::vector<CLI::ConfigItem> items;
+    for (const Setting& setting : *settings) {
+      const CLI::Option* option = app_.get_option_no_throw("--" + setting.name);
+      if (option == nullptr || !option->get_configurable()) {
+        throw CLI::ConfigError("the config file has an unknown setting: " + setting.name);
+      }
+      if (const char* expected = Mismatch(setting, *option)) {
+        throw CLI::ConfigError("in the config file, " + setting.name + " must be " + expected);
+      }
+      const char* variable = std::getenv(VariableOf(setting.name).c_str());
+      if (setting.values.empty() || (variable != nullptr && *variable != '\0')) continue;
+      items.push_back({{}, setting.name, setting.values});
+    }
     return items;
   }
+
+ private:
+  const CLI::App& app_;
 };
+
+std::string CheckPath(const std::string& path) {
+  return path.starts_with('~') ? "starts with ~, which only a shell expands; give the whole path"
+                               : "";
+}
 
 template <class Value>
 CLI::Option* Add(CLI::App& app, const std::string& flag, Value& value, const std::string& type,
                  const std::string& help) {
-  return app.add_option("--" + flag, value, help)->envname(VariableOf(flag))->type_name(type);
+  CLI::Option* option =
+      app.add_option("--" + flag, value, help)->envname(VariableOf(flag))->type_name(type);
+  return type == "DIR" || type == "FILE" ? option->check(CheckPath) : option;
 }
 
 void AddDuration(CLI::App& app, const std::string& flag, store::Micros& value,
@@ -172,13 +208,7 @@ std::variant<Flags, int> ParseFlags(int argc, char** argv) {
                  "A TOML file of settings (Env:PRESENTD_CONFIG)",
                  config != nullptr && *config != '\0')
       ->type_name("FILE");
-  app.config_formatter(std::make_shared<ConfigBelowEnvironment>());
-  app.allow_config_extras(CLI::config_extras_mode::error);
-  app.failure_message([](const CLI::App* self, const CLI::Error& error) {
-    return absl::StrReplaceAll(
-        CLI::FailureMessage::simple(self, error),
-        {{"INI was not able to parse", "the config file has an unknown setting:"}});
-  });
+  app.config_formatter(std::make_shared<ConfigFile>(app));
   Add(app, "data-dir", data_dir, "DIR", "Holds the stores, the socket and admin.token")
       ->capture_default_str();
   Add(app, "database", flags.database, "URL",

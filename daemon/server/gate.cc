@@ -105,9 +105,10 @@ class Passage final : public Pass, public std::enable_shared_from_this<Passage> 
     }
     const std::string_view secret = SecretOf(arrival.authorization);
     if (secret.empty()) {
-      return next(absl::UnauthenticatedError(
-          "send `authorization: Bearer TOKEN`, with a token from `presentctl token create`, or "
-          "the one in admin.token in the data folder"));
+      return next(
+          absl::UnauthenticatedError("send `authorization: Bearer TOKEN` once, with a token from "
+                                     "`presentctl token create`, or "
+                                     "the one in admin.token in the data folder"));
     }
     if (std::optional<Recognition> token = parts_.keyring.Recognise(secret)) {
       return next(Enter(*std::move(token), arrival.owner));

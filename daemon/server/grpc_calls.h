@@ -123,16 +123,19 @@ class Call : public Visitor {
   Tag arrived_ = [this](bool ok) { ok ? Admit() : delete this; };
 
  private:
+  // One that is sent twice gives ",", which is valid for none.
+  std::string_view Header(const char* name) const {
+    const auto [first, end] = context_.client_metadata().equal_range(name);
+    if (first == end) return {};
+    return std::next(first) == end ? std::string_view(first->second.data(), first->second.size())
+                                   : ",";
+  }
+
   void Admit() {
     host_.Arrive(route_);
-    Arrival arrival;
-    for (const auto& [name, text] : context_.client_metadata()) {
-      const std::string_view value(text.data(), text.size());
-      if (name == "authorization") arrival.authorization = value;
-      if (name == "traceparent") arrival.traceparent = value;
-      // Two owners are none that could be valid.
-      if (name == "present-owner") arrival.owner = arrival.owner.empty() ? value : ",";
-    }
+    Arrival arrival{.authorization = Header("authorization"),
+                    .owner = Header("present-owner"),
+                    .traceparent = Header("traceparent")};
     arrival.by_socket = arrival.authorization.empty() && context_.peer().starts_with("unix:");
     pass_ = host_.gate.Open(method_, *this);
     pass_->Admit(arrival, [this](absl::Status admission) { Begin(std::move(admission)); });

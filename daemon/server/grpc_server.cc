@@ -64,6 +64,11 @@ class Server final : public GrpcServer, private CallHost {
     builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 5'000);
     builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1);
     builder.AddChannelArgument(GRPC_ARG_ENABLE_CHANNELZ, 0);
+    // gRPC would inflate a message whole, before any check of its size or its sender. The first two
+    // refuse such a call, and the third leaves out the filter that inflates.
+    builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_GZIP, false);
+    builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_DEFLATE, false);
+    builder.AddChannelArgument(GRPC_ARG_ENABLE_PER_MESSAGE_DECOMPRESSION, 0);
     // The gate holds each method to its own limit.
     builder.SetMaxReceiveMessageSize(static_cast<int>(kMaxBulkRequestBytes));
     for (auto& [name, service] : services_) builder.RegisterService(&service);

@@ -52,10 +52,13 @@ std::string ErrorJson(const absl::Status& status) {
 }  // namespace
 
 std::string_view HttpRequest::Header(std::string_view name) const {
+  std::optional<std::string_view> found;
   for (const auto& [key, value] : headers) {
-    if (absl::EqualsIgnoreCase({key.data(), key.size()}, {name.data(), name.size()})) return value;
+    if (!absl::EqualsIgnoreCase({key.data(), key.size()}, {name.data(), name.size()})) continue;
+    if (found) return ",";
+    found = value;
   }
-  return {};
+  return found.value_or("");
 }
 
 HttpResponse& HttpResponse::With(std::string_view name, std::string_view value) {

@@ -30,7 +30,8 @@ struct HttpRequest {
   // The IP address that the client reached.
   std::string_view local_address;
 
-  // The first header of this name, in any letter case, or "".
+  // The header of this name, in any letter case, or "". One that is sent twice gives ",", which is
+  // valid for none: a proxy may have gone by either.
   std::string_view Header(std::string_view name) const;
 };
 

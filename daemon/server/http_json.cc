@@ -16,6 +16,7 @@
 #include "daemon/json/document.h"
 #include "daemon/json/text.h"
 #include "daemon/json/writer.h"
+#include "daemon/server/wire.h"
 
 namespace present::server {
 namespace {
@@ -28,8 +29,6 @@ using pb::Reflection;
 using Field = pb::FieldDescriptor;
 
 constexpr int kMaxDepth = 40;
-// A value takes many times its text's size in memory.
-constexpr std::size_t kMaxValues = 4'000'000;
 
 Message& NewMessage(const Descriptor& type, pb::Arena& arena) {
   return *pb::MessageFactory::generated_factory()->GetPrototype(&type)->New(&arena);
@@ -324,7 +323,8 @@ absl::StatusOr<std::string> FromJson(const Descriptor& type, std::string_view te
   // Trimming also takes a byte-order mark.
   if (text = json::Trim(text); text.empty()) return "";
   const absl::StatusOr<json::Document> document =
-      json::Document::Parse(text, kMaxDepth, kMaxValues);
+      json::Document::Parse(text, kMaxDepth, MaxValues(type));
+  if (absl::IsResourceExhausted(document.status())) return TooManyValues(type);
   if (!document.ok()) return document.status();
   pb::Arena arena;
   Message& message = NewMessage(type, arena);

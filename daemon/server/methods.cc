@@ -23,6 +23,13 @@ Method Bulk(Method method) {
   return method;
 }
 
+// Twice the contract's limit on arguments, so that those at it fit when JSON has escaped them, and
+// those somewhat over it get the contract's own refusal.
+Method OneResponse(Method method) {
+  method.max_request_bytes = 2 << 20;
+  return method;
+}
+
 // Anyone may send its requests.
 Method Small(Method method) {
   method.max_request_bytes = 4 << 10;
@@ -64,9 +71,9 @@ std::vector<Method> Methods(Services& services) {
   auto& [content, sessions, persons, preview, replay, archive, backups, tokens, health, status,
          workers] = services;
   return {
-      Row(kAnyToken, kCompute, content, &contract::Service::Validate),
+      OneResponse(Row(kAnyToken, kCompute, content, &contract::Service::Validate)),
       Row(kAnyToken, kCompute, content, &contract::Service::GetTool),
-      Row(kAnyToken, kCompute, content, &contract::Service::Render),
+      OneResponse(Row(kAnyToken, kCompute, content, &contract::Service::Render)),
       Row(kOperators, kNone, content, &contract::Service::ListPlugins),
       OnWorker(workers, Row(kOperators, kNone, content, &contract::Service::ReloadPlugins)),
 

@@ -1,5 +1,8 @@
 // The transport: credentials, bad requests, streams and stopping.
 
+#include <grpcpp/generic/generic_stub.h>
+#include <grpcpp/grpcpp.h>
+
 #include "absl/strings/str_split.h"
 #include "daemon/json/document.h"
 #include "grpc/health/v1/health.pb.h"
@@ -35,6 +38,52 @@ TEST(Server, HealthAnswersWithoutAToken) {
     ASSERT_TRUE(stream.Write(request) && stream.CloseWrites() && stream.Read(reply));
     EXPECT_EQ(reply.status(), status);
   }
+}
+
+// A call as gRPC's own client makes it, with whatever `context` asks for.
+grpc::StatusCode PlainCall(const Daemon& daemon, grpc::ClientContext& context,
+                           const std::string& path, const std::string& request) {
+  grpc::GenericStub stub(grpc::CreateChannel(daemon.address(), grpc::InsecureChannelCredentials()));
+  grpc::CompletionQueue queue;
+  const grpc::Slice bytes(request);
+  const auto call = stub.PrepareUnaryCall(&context, path, grpc::ByteBuffer(&bytes, 1), &queue);
+  call->StartCall();
+  grpc::ByteBuffer reply;
+  grpc::Status status;
+  call->Finish(&reply, &status, &status);
+  void* tag = nullptr;
+  bool ok = false;
+  queue.Next(&tag, &ok);
+  return status.error_code();
+}
+
+TEST(Server, ACompressedRequestIsRefusedAndNeverInflated) {
+  const Daemon daemon;
+  const auto check = [&](grpc_compression_algorithm algorithm, std::size_t bytes) {
+    grpc::ClientContext context;
+    context.set_compression_algorithm(algorithm);
+    return PlainCall(daemon, context, "/grpc.health.v1.Health/Check", std::string(bytes, 'x'));
+  };
+  ASSERT_EQ(check(GRPC_COMPRESS_NONE, 0), grpc::OK);
+  const double before = daemon.PeakMegabytes();
+  EXPECT_EQ(check(GRPC_COMPRESS_GZIP, 64 << 20), grpc::UNIMPLEMENTED);
+  EXPECT_EQ(check(GRPC_COMPRESS_DEFLATE, 64 << 20), grpc::UNIMPLEMENTED);
+  EXPECT_EQ(check(GRPC_COMPRESS_NONE, 0), grpc::OK);
+  EXPECT_LT(daemon.PeakMegabytes(), before + 16);
+}
+
+TEST(Server, ATokenOrAnOwnerThatIsSentTwiceIsRefused) {
+  const Daemon daemon;
+  const auto call = [&](int tokens, const std::vector<std::string>& owners) {
+    grpc::ClientContext context;
+    while (tokens-- > 0) context.AddMetadata("authorization", "Bearer " + daemon.token());
+    for (const std::string& owner : owners) context.AddMetadata("present-owner", owner);
+    return PlainCall(daemon, context, "/present.v1.SessionService/ListSessions", "");
+  };
+  EXPECT_EQ(call(1, {"ann"}), grpc::OK);
+  EXPECT_EQ(call(2, {"ann"}), grpc::UNAUTHENTICATED);
+  EXPECT_EQ(call(1, {"ann", "bob"}), grpc::INVALID_ARGUMENT);
+  EXPECT_EQ(call(1, {"", "bob"}), grpc::INVALID_ARGUMENT);
 }
 
 TEST(Server, BadRequestsAreTheCallersFaultAndTheLogHoldsNoContent) {

@@ -69,6 +69,44 @@ TEST_F(StartTest, AFlagWinsOverTheEnvironmentAndThatOverTheConfigFile) {
   EXPECT_THAT(refusal("/no/variable", {"--plugin-dir", "/no/flag"}), HasSubstr("/no/flag"));
 }
 
+TEST_F(StartTest, TheConfigFileIsToml) {
+  const fs::path config = dir_.path() / "presentd.toml";
+  harness::WriteFile(
+      config,
+      "max-streams = 50_000\nowner-storage = 1_000_000\nplugin-dir = []\n"
+      "behind-tls-proxy = false\n'disable-type' = [\n  'map', # why\n  'markdown',\n]\n");
+  const Daemon daemon({.flags = {"--config", config}});
+  ASSERT_TRUE(StartTurn(daemon.Connect()).ok());
+  EXPECT_FALSE(daemon.Connect().Call<v1::PublishResponse>(Publication("c")).value().accepted());
+
+  // The folder is claimed before the port, which is in use, stops the start.
+  const fs::path data = dir_.path() / "a#b, [c]";
+  harness::WriteFile(config, fmt::format("data-dir = \"{}\" # a note\n", data.string()));
+  harness::Run({{harness::BuildPath("bin/presentd"), "--config", config, "--listen",
+                 daemon.address(), "--http-listen", "127.0.0.1:0"}});
+  EXPECT_TRUE(fs::exists(data / "admin.token"));
+}
+
+TEST_F(StartTest, AMistakeInTheConfigFileIsNamed) {
+  const fs::path config = dir_.path() / "presentd.toml";
+  for (const auto& [text, cause] : std::map<std::string, std::string>{
+           {"log-level = 'info'\r\nlog-level = 'warn'", "is not TOML: line 2"},
+           {"log-level = info", "is not TOML: line 1"},
+           {"[server]\nlog-level = 'info'", "unknown setting: server"},
+           {"plugin-dirs = []", "unknown setting: plugin-dirs"},
+           {"restore = 'x'", "unknown setting: restore"},
+           {"data-dir = []", "data-dir must be a string"},
+           {"session-retention = 30", "session-retention must be a string"},
+           {"max-streams = 1.5", "max-streams must be a whole number"},
+           {"allow-host = [1]", "allow-host must be an array of strings"},
+           {"behind-tls-proxy = 'no'", "must be true or false"},
+           {"plugin-dir = ['~/x']", "--plugin-dir: starts with ~"}}) {
+    harness::WriteFile(config, text);
+    EXPECT_THAT(Refusal({"--config", config}), HasSubstr(cause)) << text;
+  }
+  EXPECT_THAT(Refusal({"--data-dir=~/x"}), HasSubstr("--data-dir: starts with ~"));
+}
+
 TEST_F(StartTest, ALongOddFolderWorksAndIsPrivate) {
   const fs::path data = dir_.path() / std::string(120, 'd') / "a b?c#d%41";
   fs::create_directories(data);

@@ -216,5 +216,58 @@ TEST(RoutingHeaders, TheClientSendsItsOwnerAndTheLogThatACallNames) {
   EXPECT_EQ(balancer.err(), "acme sessions/s\nacme persons/p\nacme undefined\n");
 }
 
+TEST(Connect, AHeaderThatIsSentTwiceIsRefused) {
+  const Daemon daemon;
+  EXPECT_EQ(Post(daemon, kListSessions, "{}", {{"Present-Owner", "ann"}}).status, 200);
+  EXPECT_THAT(
+      Post(daemon, kListSessions, "{}", {{"Present-Owner", "ann"}, {"present-owner", "bob"}}),
+      IsError(400, "invalid_argument"));
+  EXPECT_THAT(Post(daemon, kListSessions, "{}", {{"Authorization", "Bearer " + daemon.token()}}),
+              IsError(401, "unauthenticated"));
+  EXPECT_THAT(Get(daemon, "/watch/sessions/s",
+                  AsAdmin(daemon, {{"Present-Owner", "ann"}, {"present-owner", "bob"}})),
+              IsError(400, "invalid_argument"));
+}
+
+TEST(Connect, OnlyRowsMayBeManyValuesInJsonOrInBinary) {
+  const Daemon daemon;
+  ASSERT_TRUE(StartTurn(daemon.Connect()).ok());
+  const auto repeat = [](const std::string& item, int count) {
+    std::string items;
+    while (count-- > 0) items += item;
+    return items;
+  };
+  const auto blocks = [&](int count) {
+    return R"({"response":{"blocks":[)" + repeat("{},", count) + "{}]}}";
+  };
+  const std::string validate = "/present.v1.ContentService/Validate";
+  const Headers binary{{"content-type", "application/proto"}};
+  const std::string too_many = "the request holds over 100000 values";
+  const double before = daemon.PeakMegabytes();
+  EXPECT_THAT(Post(daemon, validate, blocks(600'000)).body, HasSubstr(too_many));
+  EXPECT_THAT(Post(daemon, kPublish, blocks(600'000)).body, HasSubstr(too_many));
+  v1::PublishRequest typed = Publication("c");
+  for (int i = 0; i < 900'000; ++i) typed.mutable_response()->add_blocks();
+  EXPECT_THAT(Post(daemon, kPublish, typed.SerializeAsString(), binary).body, HasSubstr(too_many));
+  EXPECT_LT(daemon.PeakMegabytes(), before + 64);
+  for (const std::string& path : {validate, std::string("/present.v1.ContentService/Render")}) {
+    EXPECT_THAT(Post(daemon, path, blocks(800'000)).body, HasSubstr("limit is 2097152"));
+  }
+
+  // Somewhat over the contract's limits, the refusal is the contract's.
+  EXPECT_THAT(Post(daemon, validate, blocks(40'000)).body, HasSubstr("too_large"));
+  EXPECT_THAT(
+      Post(daemon, validate, R"({"argumentsJson":"[)" + repeat(R"(\"abc\",)", 180'000) + R"(1]"})")
+          .body,
+      HasSubstr("too_large"));
+
+  const std::string rows = repeat(R"({"cells":[{"value":"1"}]},)", 60'000) + R"({"cells":[{}]})";
+  const HttpReply stored = Post(daemon, "/present.v1.SessionService/AppendWork",
+                                fmt::format(R"({{"turn":"{}","requestId":"r","steps":[{{"result":)"
+                                            R"({{"columns":[{{"name":"n"}}],"rows":[{}]}}}}]}})",
+                                            kTurn, rows));
+  EXPECT_EQ(stored.status, 200) << stored.body;
+}
+
 }  // namespace
 }  // namespace present::e2e
