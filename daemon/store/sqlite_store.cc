@@ -37,6 +37,8 @@ class SqliteStore final : public Store {
     for (std::size_t i = 0; i < kReaders; ++i) {
       Connection& db = read_dbs_.emplace_back(file_, files_.name(), Connection::Access::kReadOnly);
       db.Script("PRAGMA busy_timeout = 1000; PRAGMA temp_store = MEMORY");
+      // Opens the WAL now: later, clients may hold every descriptor.
+      db.Script("SELECT 1 FROM logs LIMIT 1");
       if (absl::Status status = db.Finish(); !status.ok()) return status;
     }
     writer_.emplace(db_, std::move(on_commit));
