@@ -87,8 +87,8 @@ absl::Status PrepareForWriting(Connection& db) {
   if (*is_new) SetUpPages(db);
   db.Script(fmt::format(
       "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
-      "PRAGMA secure_delete = ON; PRAGMA max_page_count = {}; PRAGMA cache_size = -4096;"
-      "PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 134217728;",
+      "PRAGMA secure_delete = ON; PRAGMA max_page_count = {}; PRAGMA cache_size = -16384;"
+      "PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 167772160;",
       kMaxPages));
   if (*is_new) {
     db.Script(fmt::format("BEGIN; {} PRAGMA application_id = {}; PRAGMA user_version = {};",

@@ -13,9 +13,9 @@ namespace {
 // cheaper, as a page that was written many times is copied once.
 constexpr int kIdleCheckpointPages = 1000;
 constexpr std::chrono::milliseconds kLull{20};
-constexpr int kCheckpointPages = 8000;
+constexpr int kCheckpointPages = 16000;
 // Readers that always overlap keep the WAL from starting over. Past this size it waits for them.
-constexpr int kRestartPages = 2 * kCheckpointPages;
+constexpr int kRestartPages = 20000;
 // Every read is one bounded page of work, so this is ample.
 constexpr int kWaitForReadersMs = 250;
 // A backup or a check reads for much longer, and must not cost every commit that wait.
