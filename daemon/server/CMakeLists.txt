@@ -21,7 +21,8 @@ present_library(flags SOURCES config_file.cc flags.cc
 target_compile_options(present_flags PRIVATE -O0)
 target_compile_definitions(present_flags PUBLIC PRESENT_VERSION="${PROJECT_VERSION}")
 
-add_executable(presentd grpc_server.cc health.cc main.cc maintenance.cc methods.cc status.cc)
+add_executable(presentd grpc_listener.cc grpc_server.cc health.cc main.cc maintenance.cc methods.cc
+                        status.cc)
 # mimalloc takes the place of malloc, so it comes first.
 target_link_libraries(presentd PRIVATE
   mimalloc

@@ -10,6 +10,7 @@
 
 #include "absl/synchronization/mutex.h"
 #include "daemon/server/grpc_calls.h"
+#include "daemon/server/grpc_listener.h"
 #include "daemon/server/log.h"
 
 #if GOOGLE_PROTOBUF_VERSION < 4022000
@@ -49,17 +50,18 @@ std::shared_ptr<grpc::ServerCredentials> Credentials(const Tls* tls) {
 
 class Server final : public GrpcServer, private CallHost {
  public:
-  Server(Options options, const std::vector<Method>& methods, Gate& gate)
-      : CallHost(gate), options_(std::move(options)) {
+  Server(Options options, const std::vector<Method>& methods, Gate& gate,
+         std::unique_ptr<GrpcListener> listener)
+      : CallHost(gate), options_(std::move(options)), listener_(std::move(listener)) {
     for (const Method& method : methods) {
       RawService& service = services_[method.path.substr(0, method.path.rfind('/'))];
       routes_.push_back({method, service, service.Add(method)});
     }
     grpc::ServerBuilder builder;
-    builder.AddListeningPort(options_.listen, Credentials(options_.tls), &port_);
+    acceptor_ = builder.experimental().AddExternalConnectionAcceptor(
+        grpc::ServerBuilder::experimental_type::ExternalConnectionType::FROM_FD,
+        Credentials(options_.tls));
     builder.AddListeningPort(options_.socket, grpc::InsecureServerCredentials());
-    // Or a second daemon would share the port, silently.
-    builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
     // Clients may ping a quiet watch.
     builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 5'000);
     builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1);
@@ -78,9 +80,15 @@ class Server final : public GrpcServer, private CallHost {
       if (server_) Await(route);
     }
     queue->Start();
+    listener_->Start([this](int connection) {
+      grpc::experimental::ExternalConnectionAcceptor::NewConnectionParameters parameters{
+          .fd = connection};
+      acceptor_->HandleNewConnection(&parameters);
+    });
   }
 
   ~Server() override {
+    listener_ = nullptr;
     if (server_) {
       gate.Stop();
       std::unique_lock lock(mutex_);
@@ -97,7 +105,7 @@ class Server final : public GrpcServer, private CallHost {
   }
 
   bool started() const { return server_ != nullptr; }
-  int port() const override { return port_; }
+  int port() const override { return listener_->port(); }
 
  private:
   void Await(const Route& route) {
@@ -129,7 +137,8 @@ class Server final : public GrpcServer, private CallHost {
   const Options options_;
   std::map<std::string, RawService> services_;
   std::vector<Route> routes_;
-  int port_ = 0;
+  std::unique_ptr<GrpcListener> listener_;
+  std::unique_ptr<grpc::experimental::ExternalConnectionAcceptor> acceptor_;
   std::unique_ptr<grpc::Server> server_;
 
   std::mutex mutex_;
@@ -148,13 +157,17 @@ absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(Options options,
   // Debian builds Abseil with this on, at a cost to every lock that gRPC takes.
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
-  const std::string listen = options.listen;
-  auto server = std::make_unique<Server>(std::move(options), methods, gate);
+  std::unique_ptr<GrpcListener> listener = GrpcListener::Open(options.listen);
+  if (!listener) {
+    return absl::FailedPreconditionError(
+        fmt::format("cannot listen on {}: the port is in use, or the address is not this "
+                    "machine's; give another --listen",
+                    options.listen));
+  }
+  const std::string socket = options.socket;
+  auto server = std::make_unique<Server>(std::move(options), methods, gate, std::move(listener));
   if (server->started()) return server;
-  return absl::FailedPreconditionError(fmt::format(
-      "cannot listen on {}: the port is in use, or the address is not this machine's; give another "
-      "--listen",
-      listen));
+  return absl::FailedPreconditionError("cannot listen on " + socket);
 }
 
 }  // namespace present::server

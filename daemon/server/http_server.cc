@@ -19,6 +19,7 @@
 
 #include "absl/time/clock.h"
 #include "daemon/local/address.h"
+#include "daemon/server/descriptors.h"
 
 namespace present::server {
 namespace {
@@ -453,7 +454,9 @@ class Server final : public HttpServer {
     acceptor_.async_accept([this](error_code error, tcp::socket socket) {
       if (port_.stopping) return;
       if (!error) {
-        if (MakeRoom()) std::make_shared<Connection>(port_, std::move(socket))->Start();
+        if (LeavesSpareDescriptors(socket.native_handle()) && MakeRoom()) {
+          std::make_shared<Connection>(port_, std::move(socket))->Start();
+        }
         return Accept();
       }
       // Out of descriptors, the next accept would fail at once too.

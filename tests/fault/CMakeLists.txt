@@ -6,4 +6,7 @@ present_test(history BOTH_STORES
   LINKS present_test_harness present_test_history)
 add_dependencies(history_test plugins presentctl presentd)
 
+present_test(strain SOURCES strain_test.cc LINKS present_test_harness fmt::fmt)
+add_dependencies(strain_test plugins presentctl presentd)
+
 present_test(power SOURCES power_test.cc LINKS present_test_history present_test_rig SQLite::SQLite3)
