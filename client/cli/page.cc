@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <cstdlib>
 #include <numeric>
 #include <optional>
@@ -26,7 +27,9 @@ std::string_view Variable(const char* name) {
 }
 
 int PageWidth(std::FILE* file) {
-  int columns = std::atoi(std::string(Variable("COLUMNS")).c_str());
+  const std::string_view wanted = Variable("COLUMNS");
+  int columns = 0;
+  std::from_chars(wanted.data(), wanted.data() + wanted.size(), columns);
   if (winsize size{}; columns <= 0 && ioctl(fileno(file), TIOCGWINSZ, &size) == 0) {
     columns = size.ws_col;
   }

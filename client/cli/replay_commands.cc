@@ -91,7 +91,7 @@ class Reader {
     std::vector<v1::Entry> entries;
     std::int64_t read = 0;
     Progress progress("Reading", "entries");
-    const absl::Status status =
+    absl::Status status =
         context_.ForEachPage<v1::ListEntriesResponse>(request, [&](v1::ListEntriesResponse& page) {
           for (v1::Entry& entry : *page.mutable_entries()) {
             if (read++ == 0) arguments_.after_cursor = entry.cursor();

@@ -35,6 +35,7 @@ void ExpectAccepted(const json::Value& expected, const Verdict& verdict) {
   std::vector<std::string_view> wanted;
   std::vector<std::string_view> repaired;
   for (const json::Value& path : expected.Find("repairs")->children) wanted.push_back(path.text);
+  repaired.reserve(verdict.repairs.size());
   for (const Finding& repair : verdict.repairs) repaired.push_back(repair.path);
   EXPECT_THAT(repaired, ::testing::UnorderedElementsAreArray(wanted));
   ExpectFixedPoint(canonical);

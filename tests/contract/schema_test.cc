@@ -4,12 +4,11 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include <cstdlib>
-
 #include "daemon/contract/block_type.h"
 #include "daemon/contract/plugin_check.h"
 #include "tests/contract/blocks.h"
 #include "tests/contract/harness.h"
+#include "tests/harness/process.h"
 
 namespace present::contract {
 namespace {
@@ -128,7 +127,7 @@ TEST(StoredBlock, ImportsAndRendersAfterItsSchemaHasChanged) {
 }
 
 TEST(PluginCheck, PassesEveryPluginOfTheRepository) {
-  const bool has_node = std::system("command -v node >/dev/null") == 0;
+  const bool has_node = harness::IsOnPath("node");
   int count = 0;
   for (const char* group : {"plugins", "examples"}) {
     for (const auto& folder : std::filesystem::directory_iterator(Staged(group))) {

@@ -10,6 +10,7 @@
 
 #include "daemon/json/document.h"
 #include "tests/contract/harness.h"
+#include "tests/harness/process.h"
 
 namespace present::contract {
 namespace {
@@ -88,20 +89,18 @@ std::string RandomUrl(std::mt19937& random) {
 }
 
 TEST(Url, AgreesWithNode) {
-  if (std::system("command -v node >/dev/null") != 0) GTEST_SKIP() << "node is not installed";
+  if (!harness::IsOnPath("node")) GTEST_SKIP() << "node is not installed";
   std::mt19937 random(5);
   std::string inputs;
   for (int i = 0; i < 20000; ++i) inputs += RandomUrl(random) + "\n";
-  const PluginFolder folder;
-  folder.Write("in", inputs);
-  folder.Write("href.cjs", R"(
+  const harness::Exit node = harness::Run({.argv = {"node", "-e", R"(
     const href = (url) => { try { return new URL(url).href; } catch { return ""; } };
-    console.log(require("fs").readFileSync(0, "utf8").split("\n").map(href).join("\n"));)");
-  ASSERT_EQ(std::system(("cd '" + folder.path().native() + "' && node href.cjs <in >out").c_str()),
-            0);
+    console.log(require("fs").readFileSync(0, "utf8").split("\n").map(href).join("\n"));)"},
+                                           .input = inputs});
+  ASSERT_EQ(node.status, 0) << node.err;
 
   std::istringstream ours(inputs);
-  std::istringstream theirs(Contents(folder.path() / "out"));
+  std::istringstream theirs(node.out);
   int accepted = 0;
   for (std::string input, href; std::getline(ours, input) && std::getline(theirs, href);) {
     // The URL Standard takes an ASCII host as it is; Node 20 still checks its punycode.

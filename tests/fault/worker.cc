@@ -42,11 +42,10 @@ absl::StatusOr<Entries> ListAll(const client::Client& client, const std::string&
   request.set_form(v1::FORM_JSON);
   request.set_page_size(1000);
   Entries entries;
-  const absl::Status status =
-      client.ForEachPage<v1::ListEntriesResponse>(request, [&](const auto& page) {
-        entries.insert(entries.end(), page.entries().begin(), page.entries().end());
-        return true;
-      });
+  absl::Status status = client.ForEachPage<v1::ListEntriesResponse>(request, [&](const auto& page) {
+    entries.insert(entries.end(), page.entries().begin(), page.entries().end());
+    return true;
+  });
   if (!status.ok()) return status;
   return entries;
 }
