@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -31,10 +32,23 @@ bool HasKey(const Value& value, std::string_view key) {
 
 // Such as `fill`, `gridColor` and `viewStroke`.
 bool IsPaint(std::string_view key) {
-  const std::string lower = absl::AsciiStrToLower(std::string(key));
-  return lower.ends_with("color") || lower.ends_with("fill") || lower.ends_with("stroke") ||
-         IsOneOf(key, {"background", "range"});
+  const absl::string_view name(key.data(), key.size());
+  return absl::EndsWithIgnoreCase(name, "color") || absl::EndsWithIgnoreCase(name, "fill") ||
+         absl::EndsWithIgnoreCase(name, "stroke") || IsOneOf(key, {"background", "range"});
 }
+
+// What a value is below: the keys on the way to it, with its own.
+struct Below {
+  Below And(std::string_view key) const {
+    return {binding || key == "bind", tooltip || key == "tooltip", range || key == "range",
+            paint || IsPaint(key)};
+  }
+
+  bool binding = false;
+  bool tooltip = false;
+  bool range = false;
+  bool paint = false;
+};
 
 // Copies a spec. Inline data is only ever drawn, so it is copied whole, a column named `url` too.
 class Disarmer {
@@ -43,17 +57,17 @@ class Disarmer {
 
   std::string Copy(const Value& spec) {
     has_image_key_ = HasKey(spec, "image");
-    Write(spec, "", false);
+    Write(spec, "", {});
     return std::move(out_);
   }
 
  private:
   // `key` names the value, or the array that it is in.
-  bool Fetches(const Value& value, std::string_view key, bool in_binding) const {
+  bool Fetches(const Value& value, std::string_view key, Below below) const {
     // Embedding libraries take options from `usermeta`, with addresses among them.
     if (IsOneOf(key, {"url", "href", "usermeta"})) return true;
     // Each setting of a bound control becomes an attribute of an HTML element.
-    if (in_binding && value.type != Type::kObject) {
+    if (below.binding && value.type != Type::kObject) {
       return !IsOneOf(key, {"bind", "input", "name", "min", "max", "step", "options", "labels",
                             "debounce", "placeholder", "legend"});
     }
@@ -62,7 +76,7 @@ class Disarmer {
       return value.TextAt(value.Find("title") != nullptr ? "title" : "field") == "image";
     }
     if ((key == "image" || (key == "content" && value.text == "data" && has_image_key_)) &&
-        IsBelow([](std::string_view above) { return above == "tooltip"; })) {
+        below.tooltip) {
       return true;
     }
     // A cursor and a paint are CSS.
@@ -76,27 +90,22 @@ class Disarmer {
     if (!absl::StrContains(text, "url(") && (key == "expr" || !absl::StrContains(text, '\\'))) {
       return false;
     }
-    return IsPaint(key) || IsBelow([](std::string_view above) { return above == "range"; }) ||
-           (IsOneOf(key, {"value", "expr"}) && IsBelow(IsPaint));
+    return IsPaint(key) || below.range || (IsOneOf(key, {"value", "expr"}) && below.paint);
   }
 
-  bool IsBelow(bool (*is_such)(std::string_view key)) const {
-    return std::ranges::any_of(path_, [&](const auto& step) { return is_such(step[1]->key); });
-  }
-
-  void Write(const Value& value, std::string_view key, bool in_binding) {
+  void Write(const Value& value, std::string_view key, Below above) {
     const bool is_object = value.type == Type::kObject;
     if (!is_object && value.type != Type::kArray) return json::AppendValue(out_, value);
     out_ += is_object ? '{' : '[';
     const std::size_t start = out_.size();
     for (const Value& child : value.children) {
       const std::string_view child_key = is_object ? child.key : key;
-      const bool binds = in_binding || child_key == "bind";
+      const Below below = above.And(child.key);
       const bool is_data =
-          !binds && is_object &&
+          !below.binding && is_object &&
           (path_.empty() ? child.key == "datasets" : key == "data" && child.key == "values");
       path_.push_back({&value, &child});
-      if (!is_data && Fetches(child, child_key, binds)) {
+      if (!is_data && Fetches(child, child_key, below)) {
         NoteRemoval();
       } else {
         if (out_.size() > start) out_ += ',';
@@ -104,7 +113,7 @@ class Disarmer {
           json::AppendString(out_, child.key);
           out_ += ':';
         }
-        is_data ? json::AppendValue(out_, child) : Write(child, child_key, binds);
+        is_data ? json::AppendValue(out_, child) : Write(child, child_key, below);
       }
       path_.pop_back();
     }
@@ -130,11 +139,22 @@ class Disarmer {
   std::string out_;
 };
 
+using Datasets = std::map<std::string_view, const Value*>;
+
+Datasets DatasetsOf(const Value& spec) {
+  Datasets datasets;
+  if (const Value* all = spec.Find("datasets"); all != nullptr && all->type == Type::kObject) {
+    for (const Value& rows : all->children) datasets.emplace(rows.key, &rows);
+  }
+  return datasets;
+}
+
 // The rows of the first view that has any.
-const Value* InlineData(const Value& view, const Value* datasets) {
+const Value* InlineData(const Value& view, const Datasets& datasets) {
   if (const Value* data = view.Find("data")) {
     const Value* rows = data->Find("values");
-    if (rows == nullptr && datasets != nullptr) rows = datasets->Find(data->TextAt("name"));
+    const auto named = datasets.find(data->TextAt("name"));
+    if (rows == nullptr && named != datasets.end()) rows = named->second;
     if (rows != nullptr && rows->type == Type::kArray && !rows->children.empty()) return rows;
   }
   for (const Value& child : view.children) {
@@ -168,7 +188,7 @@ std::string Shown(const Value* value) {
 Excerpt ExcerptOfChart(const Value& spec) {
   const std::string title = TitleOf(spec.Find("title"));
   Excerpt excerpt{.title = json::IsBlank(title) ? "Chart" : "Chart: " + title};
-  const Value* data = InlineData(spec, spec.Find("datasets"));
+  const Value* data = InlineData(spec, DatasetsOf(spec));
   if (data == nullptr) return excerpt;
   excerpt.row_count = std::ssize(data->children);
   const auto rows = data->children.first(std::min(data->children.size(), kRowsInText));

@@ -203,7 +203,8 @@ absl::StatusOr<Item> Result(const Value& result) {
   for (std::size_t row = 0; row < data.children.size(); ++row) {
     layout.Arrange(data.children[row], values);
     layout.Arrange(row < formatted.children.size() ? formatted.children[row] : kAbsent, shown);
-    for (std::size_t i = 0; i < values.size(); ++i) {
+    // Columns of one name repeat their value, so a row can be thousands of times what was sent.
+    for (std::size_t i = 0; i < values.size() && !builder.row_overflows(); ++i) {
       builder.AddCell(TextOf(*values[i], buffers[0]), TextOf(*shown[i], buffers[1]));
     }
     if (absl::Status status = builder.EndRow(); !status.ok()) return status;

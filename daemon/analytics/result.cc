@@ -78,13 +78,15 @@ void ResultBuilder::AddCell(Text value, Text formatted) {
   ++cells_;
 }
 
+bool ResultBuilder::row_overflows() const { return row_.size() > kMaxRowBytes; }
+
 absl::Status ResultBuilder::EndRow() {
   const std::size_t columns = excerpt_.headings.size();
   if (columns == 0 || columns > kMaxColumns) {
     return absl::InvalidArgumentError(
         fmt::format("a result with rows needs 1 to {} columns", kMaxColumns));
   }
-  if (cells_ != columns) {
+  if (cells_ != columns && !row_overflows()) {
     return absl::InvalidArgumentError(
         fmt::format("row {} has {} cells for {} columns", excerpt_.row_count + 1, cells_, columns));
   }

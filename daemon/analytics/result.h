@@ -26,6 +26,8 @@ class ResultBuilder {
 
   void AddColumn(std::string_view name, std::string_view type, std::string_view display_name);
   void AddCell(Text value, Text formatted);
+  // Whether the row is over its limit already, so that further cells would be wasted.
+  bool row_overflows() const;
   // Past a limit, or with the wrong number of cells, it is INVALID_ARGUMENT.
   absl::Status EndRow();
   absl::StatusOr<Item> Finish();
