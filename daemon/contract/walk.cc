@@ -211,7 +211,7 @@ std::string_view Walk::Constrained(const Schema& schema, std::string_view text,
   // Text at twice its limit has to be written anew, whatever else is wrong with it.
   if (schema.format == Schema::Format::kMarkdown &&
       (text.size() <= schema.max_size || json::Length(text) / 2 < schema.max_size)) {
-    for (MarkdownFault& fault : FindMarkdownFaults(text)) {
+    for (MarkdownFault& fault : FindMarkdownFaults(text, markdown_steps_)) {
       Refuse(at, fault.code, [&] { return std::move(fault.message); });
     }
   }

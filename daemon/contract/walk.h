@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "daemon/contract/block_type.h"
+#include "daemon/contract/markdown/safety.h"
 #include "daemon/contract/schema.h"
 #include "daemon/contract/verdict.h"
 #include "daemon/json/document.h"
@@ -107,6 +108,7 @@ class Walk {
   std::size_t unwritten_bytes_ = 0;
   // Of arrays and objects that came as strings.
   std::size_t unquoted_bytes_ = 0;
+  std::int64_t markdown_steps_ = kSharedSteps;
   bool gave_up_ = false;
 };
 

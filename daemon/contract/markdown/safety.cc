@@ -264,9 +264,17 @@ class Inspection {
 }  // namespace
 
 std::vector<MarkdownFault> FindMarkdownFaults(std::string_view text) {
+  std::int64_t steps = BudgetFor(text);
+  return FindMarkdownFaults(text, steps);
+}
+
+std::vector<MarkdownFault> FindMarkdownFaults(std::string_view text, std::int64_t& shared_steps) {
   if (text.find('<') == npos && text.find('[') == npos && text.find('@') == npos) return {};
-  Inspection inspection(BudgetFor(text));
+  const std::int64_t own = BudgetFor(text) / 10;
+  const std::int64_t budget = std::min(BudgetFor(text), own + shared_steps);
+  Inspection inspection(budget);
   inspection.ReadEveryWay(text);
+  shared_steps -= std::max<std::int64_t>(0, budget - inspection.budget() - own);
   return std::move(inspection.faults());
 }
 

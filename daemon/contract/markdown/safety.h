@@ -11,6 +11,9 @@ namespace present::contract {
 // The work that a check may take, in steps of about a nanosecond.
 inline constexpr std::int64_t kStepsPerByte = 1000;
 
+// The texts of one response have a tenth of that each, and share this for what they need beyond it.
+inline constexpr std::int64_t kSharedSteps = 12'000 * kStepsPerByte;
+
 // The code for text that would cost too much to check. It need not be unsafe.
 inline constexpr std::string_view kTooComplex = "markdown_too_complex";
 
@@ -24,6 +27,8 @@ struct MarkdownFault {
 // Each distinct image, element, attribute and link that `text` may not hold, up to what a refusal
 // lists.
 std::vector<MarkdownFault> FindMarkdownFaults(std::string_view text);
+// The same for one text of a response, which draws on `shared_steps`.
+std::vector<MarkdownFault> FindMarkdownFaults(std::string_view text, std::int64_t& shared_steps);
 
 // Whether a document is safe, and leaves nothing open that would swallow what follows. The steps
 // that this takes come out of `budget`; false if there are too few.
