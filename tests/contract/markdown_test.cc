@@ -174,6 +174,11 @@ TEST(MarkdownSafety, LeavesUnreadATextAtTwiceItsLimit) {
   EXPECT_EQ(Faults(Prose("<img> " + Repeat("x", 24000))), "/text too_long");
 }
 
+TEST(Escaping, AnAddressDoesNotTakeTheBackslashOfATag) {
+  EXPECT_EQ(sdk::Text("www.h.example<img src=x> https://h.example/?a<b> www.h.example <b>"),
+            R"(www\.h.example\<img src=x> https\://h.example/?a\<b> www.h.example \<b>)");
+}
+
 TEST(Escaping, AnAddressWithCredentialsDoesNotBecomeALink) {
   EXPECT_EQ(sdk::Text("https://u:p@h.example www.u:p@h u@h.example https://h.example/@u"),
             "https\\://u:p@h.example www\\.u:p@h u@h.example https://h.example/@u");

@@ -171,7 +171,8 @@ describe('<present-response>', () => {
   test('copies each type as the Markdown that the daemon gives for it', async (t) => {
     const { element, show } = await openStage(t);
     const marked = types.map((type) => filledWith(type, '1. *a*_b_ c_d [e] |f| &amp; # g\nh'));
-    for (const response of [demo, answerOf(...marked)]) {
+    const summary = 'www.h.example<img src=x> https://h.example/?a<b> www.h.example <b>';
+    for (const response of [demo, { ...answerOf(...marked), summary }]) {
       await show(response, { holdImages: true });
       const { markdown } = await call('ContentService/Render', {
         argumentsJson: JSON.stringify(response),

@@ -25,10 +25,11 @@ function check(slots) {
 }
 
 /**
- * Keeps a model's text from becoming markup.
+ * Keeps a model's text from becoming markup. A bare address would take in a backslash before a <.
  * @param {string} text
  */
-const escape = (text) => text.replace(/[\\`*_[\]<>|~&]/g, "\\$&").replace(/[\0- ]+/g, " ");
+const escape = (text) =>
+  text.replace(/[\\`*_[\]>|~&]/g, "\\$&").replaceAll("<", "&lt;").replace(/[\0- ]+/g, " ");
 
 /** @param {Slot[]} slots */
 const render = (slots) =>

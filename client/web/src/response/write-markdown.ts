@@ -1,5 +1,10 @@
 // Writes Markdown in which a model's text stays text.
 
+/** A bare address would take in the backslash before a `<`, which could then start a tag. */
+function unlinked(word: string): string {
+  return word.includes('<') ? word.replace(/(?<=w)\.|:(?=\/\/)/gi, '\\$&') : word;
+}
+
 /** Text on one line, safe in a heading, a list item or a table cell. */
 export function text(plain = ''): string {
   return plain
@@ -9,6 +14,7 @@ export function text(plain = ''): string {
       /[\\`*[\]<|~]|(?<![\p{L}\d])_|_(?![\p{L}\d])|&(?=#?\w+;)|(?<!\S)#(?!\w)|^>|^[-+=](?!\w)/gu,
       '\\$&',
     )
+    .replace(/\S+/g, unlinked)
     .replace(/^(\d+)([.)])(?!\S)/, '$1\\$2');
 }
 

@@ -56,16 +56,20 @@ inline bool IsMarkup(std::string_view line, std::size_t i, std::size_t digits) {
   }
 }
 
-// Keeps the address that ends `out` from becoming a link, as an @ is about to give it credentials.
-inline void Unlink(std::string& out) {
-  const std::size_t start = out.find_last_of(" /?#@") + 1;
+// Keeps the addresses after out[start] from becoming links.
+inline void Unlink(std::string& out, std::size_t start) {
   for (std::size_t i = out.size(); i-- > start + 1;) {
-    if (out[i] == '.' && (out[i - 1] | 32) == 'w') out.insert(i, 1, '\\');
+    if ((out[i] == '.' && (out[i - 1] | 32) == 'w') ||
+        (out.compare(i, 3, "://") == 0 && IsWord(out[i - 1]))) {
+      out.insert(i, 1, '\\');
+    }
   }
-  if (std::string_view(out).substr(0, start).ends_with("://") && start > 3 &&
-      IsWord(out[start - 4])) {
-    out.insert(start - 3, 1, '\\');
-  }
+}
+
+// Where the address starts to which an @ at the end of `text` would give credentials.
+inline std::size_t AuthorityStart(std::string_view text) {
+  const std::size_t start = text.find_last_of(" /?#@") + 1;
+  return start > 3 && text.substr(0, start).ends_with("://") ? start - 4 : start;
 }
 
 }  // namespace internal
@@ -78,7 +82,9 @@ inline std::string Text(std::string_view text) {
   std::string out;
   out.reserve(text.size());
   for (std::size_t i = 0; i < text.size(); ++i) {
-    if (text[i] == '@') internal::Unlink(out);
+    if (text[i] == '@') internal::Unlink(out, internal::AuthorityStart(out));
+    // A link would take in the backslash and end at the <, which could then start a tag.
+    if (text[i] == '<') internal::Unlink(out, out.find_last_of(" <") + 1);
     if (internal::IsMarkup(text, i, digits)) out += '\\';
     out += internal::IsBlank(text[i]) ? ' ' : text[i];
   }
