@@ -21,6 +21,7 @@ struct Part {
 
 constexpr auto kParts = std::to_array<Part>({
     {"validate", MeasureValidation},
+    {"awkward", MeasureAwkward},
     {"publish", MeasurePublish},
     {"postgres", MeasurePostgres},
     {"http", MeasureHttp},

@@ -6,6 +6,7 @@
 namespace present::bench {
 
 void MeasureValidation(Report& report);
+void MeasureAwkward(Report& report);
 void MeasurePublish(Report& report);
 void MeasureViews(Report& report);
 void MeasurePreview(Report& report);
