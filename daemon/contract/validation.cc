@@ -143,7 +143,7 @@ class Validation {
     const auto known = std::ranges::find(known_texts_, block.index, &BlockText::index);
     if (known != known_texts_.end()) {
       text = std::move(known->markdown);
-      for (MarkdownFault& fault : TextFaults(text)) {
+      for (MarkdownFault& fault : TextFaults(text, text_steps_)) {
         Refuse({fmt::format("/blocks/{}", block.index), std::string(fault.code),
                 "The Markdown kept with this block is refused. " + fault.message});
       }
@@ -158,7 +158,9 @@ class Validation {
       MarkdownDocument document(heading);
       document.Append(body);
       text = document.Finish();
-      return TextFaults(text).empty();
+      // What is only shown need not leave steps for other blocks.
+      std::int64_t own_steps = kSharedSteps;
+      return TextFaults(text, purpose_ == Purpose::kRender ? own_steps : text_steps_).empty();
     };
     if (review.markdown) {
       const std::vector<MarkdownFault> faults = FindMarkdownFaults(*review.markdown);
@@ -175,9 +177,9 @@ class Validation {
     return absl::OkStatus();
   }
 
-  static std::vector<MarkdownFault> TextFaults(std::string_view text) {
+  static std::vector<MarkdownFault> TextFaults(std::string_view text, std::int64_t& steps) {
     // A title's heading comes on top of what a plugin may render.
-    if (text.size() <= host::kMaxMarkdownBytes + 1024) return FindMarkdownFaults(text);
+    if (text.size() <= host::kMaxMarkdownBytes + 1024) return FindMarkdownFaults(text, steps);
     return {{"too_large", "It is over 128 KiB."}};
   }
 
@@ -187,6 +189,8 @@ class Validation {
   const Contract::Validated done_;
   Walk walk_;
   bool is_utf8_ = true;
+  // For checking the Markdown that is kept with blocks.
+  std::int64_t text_steps_ = kSharedSteps;
   // One for each walked block. Each plugin writes only its own.
   std::vector<absl::StatusOr<host::Review>> reviews_;
   // The reviews that are out, and one for Start.

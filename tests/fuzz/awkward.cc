@@ -56,6 +56,18 @@ Call Prose(const std::string& text, int blocks = 4) {
   return Validate(Blocks(Copies(block, blocks, ",")));
 }
 
+Call RenderKept(const std::string& markdown, int blocks) {
+  v1::RenderRequest request;
+  request.mutable_response()->set_summary("S");
+  for (int i = 0; i < blocks; ++i) {
+    v1::CustomBlock& block = *request.mutable_response()->add_blocks()->mutable_custom();
+    block.set_type("other");
+    block.set_json("{}");
+    block.set_markdown(markdown);
+  }
+  return CallOf<v1::RenderResponse>(std::move(request));
+}
+
 void AddArguments(std::vector<Awkward>& inputs) {
   inputs.insert(
       inputs.end(),
@@ -102,6 +114,10 @@ void AddMarkdown(std::vector<Awkward>& inputs) {
        {"Markdown: the same, just under the bound", Prose(brackets, 1)},
        {"Markdown: the same, in 4 blocks", Prose(brackets), kRefusal},
        {"Markdown: the same, in 12 blocks", Prose(brackets, 12), "too_large"},
+       {"Markdown: the same, kept with 12 blocks", RenderKept(brackets, 12), "nests or repeats"},
+       {"Markdown: 128 KB of it, kept with 8 blocks",
+        RenderKept("[a]: b\n\n" + Copies("[", 190) + Copies("x", 128'000) + Copies("]", 190), 8),
+        "nests or repeats"},
        {"Markdown: nested lists", Prose(Copies("- ", 3000) + "[" + Copies("\n", 3000)), kRefusal},
        {"Markdown: a link on each line", Prose(Copies("[](\n", 2400))},
        {"Markdown: expanding references",

@@ -109,14 +109,13 @@ std::string Relabelled(const std::set<std::string>& taken, std::string_view part
 }  // namespace
 
 MarkdownDocument::MarkdownDocument(std::string start)
-    : text_(std::move(start)), budget_(kStepsPerByte * std::ssize(text_)) {}
+    : text_(std::move(start)), budget_(4 * kSharedSteps) {}
 
 void MarkdownDocument::Append(std::string_view part) {
   part = part.substr(0, part.find_last_not_of(" \t\r\n") + 1);
   if (part.empty()) return;
   if (!text_.empty()) text_ += "\n\n";
   const std::size_t start = text_.size();
-  budget_ += 3 * kStepsPerByte * (std::ssize(part) + 32);
   const auto fits = [&](std::string_view text) {
     text_.replace(start, npos, text);
     return text.find_first_of("<[@`~") == npos || IsSealed(text_, budget_);

@@ -25,7 +25,7 @@ class MarkdownDocument {
   std::string text_;
   // Of the links and footnotes that are defined so far.
   std::set<std::string> labels_;
-  // Each check reads the whole text, so all of them share what the parts have earned.
+  // Each check reads the whole text, so all of them share this.
   std::int64_t budget_;
 };
 

@@ -78,7 +78,10 @@ std::string Destination(const MD_ATTRIBUTE& href) {
   return url;
 }
 
-std::int64_t BudgetFor(std::string_view text) { return kStepsPerByte * (std::ssize(text) + 256); }
+// A plugin's text may be ten times as long as a model's, and gets little more.
+std::int64_t BudgetFor(std::string_view text) {
+  return kStepsPerByte * (std::min<std::int64_t>(std::ssize(text), 16'000) + 256);
+}
 
 // Passes of md4c, which share a budget and a list of faults.
 class Inspection {
