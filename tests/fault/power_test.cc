@@ -160,6 +160,8 @@ class PowerTrial {
     for (const auto& file : fs::directory_iterator(dir_.path())) {
       const fs::path name = file.path().filename();
       if (name.string().ends_with("-shm")) continue;
+      // A new database has one for a moment. SQLite syncs it first, but not through our layer.
+      if (name.string().ends_with("-journal")) synced_[name] = harness::ReadFile(file);
       const std::string left =
           AfterPowerLoss(synced_[name], harness::ReadFile(file), kept, disk_random_);
       harness::WriteFile(rebooted.path() / name, left);
@@ -169,7 +171,8 @@ class PowerTrial {
       return history_;
     }();
     const absl::Status status = ReadEverything(rebooted.path() / kFile, history);
-    if (!status.ok()) return faults_.push_back(status.ToString());
+    if (!status.ok())
+      return faults_.push_back(fmt::format("loss {}: {}", losses_, status.ToString()));
     for (const auto check : std::span(kChecks).first(3)) {
       std::ranges::move(check(history), std::back_inserter(faults_));
     }
