@@ -66,6 +66,16 @@ class Snapshot {
   virtual void ScanDueRuns(Micros time, Visitor<Log, Run> visit) = 0;
 
   virtual void ScanEntries(const Range& range, Visitor<Entry> visit) = 0;
+  // In either view. This counts as a scan of entries.
+  std::optional<Entry> FindEntry(LogId log, std::int64_t sequence, bool text_only = false) {
+    std::optional<Entry> found;
+    ScanEntries({.log = log, .after = sequence - 1, .before = sequence + 1, .text_only = text_only},
+                [&](const Entry& entry) {
+                  found = entry;
+                  return false;
+                });
+    return found;
+  }
   // The text of an owner's entries, newest first, with the log's key, title and `trimmed`.
   virtual void ScanAllText(std::string_view owner, Place before,
                            Visitor<Log, Entry, Place> visit) = 0;

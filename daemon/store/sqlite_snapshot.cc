@@ -103,12 +103,7 @@ Loaded SqliteSnapshot::Load(const Target& target) {
   if (!target.other_run.empty()) loaded.other_run = FindRun(log.id, target.other_run);
   if (target.with_state) loaded.state = State(log.id);
   if (target.with_question && has_run) {
-    const std::int64_t first = loaded.run->first;
-    ScanEntries({.log = log.id, .after = first - 1, .before = first + 1, .text_only = true},
-                [&](const Entry& entry) {
-                  loaded.question = entry.text;
-                  return false;
-                });
+    loaded.question = FindEntry(log.id, loaded.run->first, true).value_or(Entry()).text;
   }
   return loaded;
 }
