@@ -121,9 +121,9 @@ bool Arguments::MainView(int view) {
   return view != v1::VIEW_FULL;
 }
 
-int Arguments::PageSize(int size, int by_default) {
+int Arguments::PageSize(int size, int by_default, int most) {
   Require(size >= 0, "page_size", "must not be negative");
-  return size == 0 ? by_default : std::min(size, 1000);
+  return size == 0 ? by_default : std::min(size, most);
 }
 
 }  // namespace present::run

@@ -56,7 +56,7 @@ class Arguments {
   // Whether a View asks for the main view.
   bool MainView(int view);
   void RequireFullView();
-  int PageSize(int size, int by_default = 100);
+  int PageSize(int size, int by_default = 100, int most = 1000);
 
  private:
   Name NameIn(std::string_view field, std::string_view text, const Family& family, bool of_run);

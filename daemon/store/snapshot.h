@@ -42,6 +42,8 @@ class Snapshot {
 
   // By the clock that the store's writes use.
   virtual Micros Now() = 0;
+  // Whether a log can lose entries that an earlier snapshot had, as in a database's failover.
+  virtual bool MayRewind() const { return false; }
 
   virtual std::optional<Log> FindLog(const Key& key) = 0;
   virtual std::string State(LogId log) = 0;

@@ -83,6 +83,7 @@ class PostgresSnapshot final : public Snapshot {
   PostgresSnapshot(Connection& db, const Clock& clock) : db_(db), clock_(clock) {}
 
   Micros Now() override { return clock_ ? clock_() : db_.Number("SELECT " POSTGRES_NOW); }
+  bool MayRewind() const override { return true; }
 
   std::optional<Log> FindLog(const Key& key) override {
     return First<Log>(db_.Query(
