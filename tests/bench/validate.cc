@@ -2,47 +2,95 @@
 
 #include <fmt/core.h>
 
-#include <array>
 #include <map>
+#include <sstream>
 
+#include "tests/bench/inputs.h"
 #include "tests/bench/measure.h"
 #include "tests/bench/parts.h"
 
 namespace present::bench {
 namespace {
 
-constexpr int kRounds = 5;
-constexpr std::array kCases = {"typical", "large"};
+// The microseconds of each benchmark or input, by its name.
+using Times = std::map<std::string, Samples>;
 
-// Adds one run of content_bench to the microseconds of each benchmark that matches `filter`.
-void RunContentBench(const std::string& filter, std::map<std::string, Samples>& samples) {
-  harness::Command command{
-      {harness::BuildPath("bin/content_bench"), "--benchmark_filter=" + filter}};
-  for (const char* name : kCases) command.argv.push_back(CasePath(name));
-  AddBenchmarkRun(command, samples);
+void RunContentBench(const std::string& filter, int milliseconds, Times& times) {
+  AddBenchmarkRun({{harness::BuildPath("bin/content_bench"), "--benchmark_filter=" + filter,
+                    fmt::format("--benchmark_min_time={}", milliseconds / 1000.0),
+                    CasePath("typical"), CasePath("large")}},
+                  times);
+}
+
+// The peer makes no repair: it refuses such a response at the first fault, and writes nothing.
+bool PeerAccepts(const Input& input) {
+  return input.accepted && !input.name.starts_with("repairs");
+}
+
+class Peer {
+ public:
+  void Run(const std::vector<Input>& inputs, int milliseconds, Times& times) const {
+    harness::Command command{{"node", harness::SourcePath("tests/bench/peer/validate.js"), schema_,
+                              std::to_string(milliseconds)}};
+    for (const Input& input : inputs) {
+      harness::WriteFile(command.argv.emplace_back(folder_.path() / input.name), input.arguments);
+    }
+    std::istringstream lines(OutputOf(command));
+    for (const Input& input : inputs) {
+      bool accepted = false;
+      Require(
+          lines >> times[input.name].emplace_back() >> accepted && accepted == PeerAccepts(input),
+          "the peer's verdict on " + input.name);
+    }
+  }
+
+ private:
+  const harness::TempDir folder_;
+  const std::string schema_ = WriteToolSchema(folder_.path());
+};
+
+void MeasureCases(const Peer& peer, Report& report) {
+  const std::map<std::string, double> targets = {{"typical", 4}, {"large", 6}};
+  Times ours;
+  Times node;
+  for (int round = 0; round < 5; ++round) {
+    RunContentBench("^Validate/", 200, ours);
+    for (const auto& [name, target] : targets) {
+      peer.Run({{name, harness::ReadFile(CasePath(name))}}, 300, node);
+    }
+  }
+  report.Section("Validation, µs a response", "Node", "presentd");
+  for (const auto& [name, target] : targets) {
+    report.Compare(name + ".json", Median(node[name]), Median(ours["Validate/" + name]),
+                   Target{Target::kAtLeast, target});
+  }
+}
+
+void MeasureGenerated(const Peer& peer, Report& report) {
+  const std::vector<Input> inputs = GeneratedInputs();
+  Times ours;
+  Times node;
+  for (int round = 0; round < 3; ++round) {
+    RunContentBench("^Generated/", 30, ours);
+    peer.Run(inputs, 40, node);
+  }
+  report.Section("Other shapes, µs a response", "Node", "presentd");
+  for (const Input& input : inputs) {
+    report.Compare(input.name + (PeerAccepts(input) ? "" : " (Node stops at one fault)"),
+                   Median(node[input.name]), Median(ours["Generated/" + input.name]),
+                   Target{Target::kAtLeast, 2});
+  }
 }
 
 }  // namespace
 
 void MeasureValidation(Report& report) {
-  report.Section("Validation, µs a response", "Node", "presentd");
-  const harness::TempDir folder;
-  const std::string schema = WriteToolSchema(folder.path());
-  std::map<std::string, Samples> ours;
-  std::map<std::string, Samples> node;
-  for (int round = 0; round < kRounds; ++round) {
-    RunContentBench("^Validate/", ours);
-    for (const char* name : kCases) {
-      node[name].push_back(
-          std::stod(OutputOf({{"node", harness::SourcePath("tests/bench/peer/validate.js"), schema,
-                               CasePath(name)}})));
-    }
-  }
-  for (const std::string name : kCases) {
-    report.Compare(name + ".json", Median(node[name]), Median(ours["Validate/" + name]),
-                   Target{Target::kAtLeast, 3});
-  }
-  RunContentBench("^(Block|Refuse)/", ours);
+  const Peer peer;
+  MeasureCases(peer, report);
+  MeasureGenerated(peer, report);
+
+  Times ours;
+  RunContentBench("^(Block|Refuse)/", 100, ours);
   report.Section("A response of one block, µs");
   for (const std::string kind : {"schema", "library", "process"}) {
     report.Figure(kind + " plugin", Median(ours["Block/" + kind]));

@@ -7,6 +7,7 @@
 #include "daemon/json/document.h"
 #include "daemon/json/writer.h"
 #include "present/v1/response.pb.h"
+#include "tests/bench/inputs.h"
 #include "tests/contract/harness.h"
 
 namespace present::contract {
@@ -56,6 +57,15 @@ void RegisterResponse(const std::filesystem::path& file) {
                        [](const auto& markdown) { benchmark::DoNotOptimize(markdown); });
     }
   });
+}
+
+void RegisterGenerated() {
+  for (const bench::Input& input : bench::GeneratedInputs()) {
+    Register("Generated/" + input.name, [input](benchmark::State& state) {
+      MeasureValidate(state, BuiltIn(), input.arguments, input.accepted);
+      state.counters["bytes"] = static_cast<double>(input.arguments.size());
+    });
+  }
 }
 
 // Checks and renders a response of one block, the first example of the schedule plugin. `runs` is
@@ -126,6 +136,7 @@ void RegisterRefusals() {
 int main(int argc, char** argv) {
   benchmark::Initialize(&argc, argv);
   for (int i = 1; i < argc; ++i) present::contract::RegisterResponse(argv[i]);
+  present::contract::RegisterGenerated();
   present::contract::RegisterBlocks();
   present::contract::RegisterRefusals();
   benchmark::RunSpecifiedBenchmarks();

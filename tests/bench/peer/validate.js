@@ -1,23 +1,22 @@
-// node validate.js SCHEMA RESPONSE prints the microseconds that one validation takes, once warm.
+// node validate.js SCHEMA MILLISECONDS RESPONSE... prints a line for each response: the microseconds
+// that one validation takes, once warm, and whether it is accepted (1) or not (0).
 
 import { readFileSync } from 'node:fs';
 import { loadContract } from './contract.js';
 
-const [schemaFile, responseFile] = process.argv.slice(2);
+const [schemaFile, milliseconds, ...responseFiles] = process.argv.slice(2);
 const check = loadContract(schemaFile);
-const text = readFileSync(responseFile, 'utf8');
 
-function microsecondsEach(milliseconds) {
+function measure(text) {
   const start = performance.now();
   let count = 0;
-  while (performance.now() - start < milliseconds) {
-    for (let i = 0; i < 50; i++, count++) {
-      const { violations } = check(text);
-      if (violations) throw new Error(`refused: ${JSON.stringify(violations)}`);
-    }
+  let accepted = 0;
+  while (performance.now() - start < Number(milliseconds)) {
+    for (let i = 0; i < 20; i++, count++) accepted += check(text).violations ? 0 : 1;
   }
-  return ((performance.now() - start) * 1000) / count;
+  return `${((performance.now() - start) * 1000) / count} ${accepted / count}`;
 }
 
-microsecondsEach(500);
-console.log(microsecondsEach(500));
+const texts = responseFiles.map((file) => readFileSync(file, 'utf8'));
+texts.forEach(measure);
+for (const text of texts) console.log(measure(text));
