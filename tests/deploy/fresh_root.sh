@@ -67,6 +67,7 @@ main_job() {
 
 try_package() {
   local unit service
+  apt-get update -qq
   apt-get install -y -qq --no-install-recommends /try/presentd.deb >/dev/null
   # No systemd runs here, so this starts what the unit would.
   unit=$(realpath -e /etc/systemd/system/multi-user.target.wants/presentd.service)
@@ -89,17 +90,34 @@ try_package() {
   [[ -s /var/lib/presentd/sessions.db && ! -e /etc/presentd ]]
 }
 
-try_clone() {
-  apt-get install -y -qq --no-install-recommends git ca-certificates >/dev/null
-  git clone --quiet file:///try/presentd.git /root/presentd
-  cd /root/presentd
-  PATH=$PWD/build/bin:$PATH
-  export PRESENTD_DATA_DIR=/root/.local/share/presentd
-  main_job README.md env -u PRESENTD_DATA_DIR ./run
-  stop
+# Runs this script again as an ordinary user, who has sudo and what was copied to /root.
+become_user() {
+  if ! id ada &>/dev/null; then
+    apt-get update -qq
+    apt-get install -y -qq --no-install-recommends ca-certificates git sudo >/dev/null
+    useradd --create-home --skel /root ada
+    echo 'ada ALL=(ALL) NOPASSWD: ALL' >/etc/sudoers.d/ada
+  fi
+  exec setpriv --reuid ada --regid ada --init-groups \
+    env HOME=/home/ada USER=ada PATH=/usr/local/bin:/usr/bin bash "$0" "$@"
 }
 
+try_clone() {
+  [[ -d ~/presentd ]] || git -c advice.detachedHead=false clone --quiet /try/presentd.bundle ~/presentd
+  cd ~/presentd
+  git fetch --quiet origin HEAD
+  git checkout --quiet FETCH_HEAD
+  (
+    PATH=$PWD/build/bin:$PATH
+    export PRESENTD_DATA_DIR=~/.local/share/presentd
+    rm -rf "$PRESENTD_DATA_DIR"
+    main_job README.md env -u PRESENTD_DATA_DIR ./run
+    stop
+  )
+}
+
+if [[ $1 != deb ]] && ((EUID == 0)); then become_user "$@"; fi
 touch /try/daemon.log
-apt-get update -qq
 if [[ $1 == deb ]]; then try_package; else try_clone; fi
-echo "The $1 works in a fresh root."
+if [[ $1 == test ]]; then env -u PRESENTD_LISTEN -u PRESENTD_HTTP_LISTEN ./run "$@"; fi
+echo "It works in a fresh root."
