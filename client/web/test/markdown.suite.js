@@ -3,7 +3,7 @@ import { describe, test } from 'node:test';
 import { assertAccessible } from './harness.js';
 import { randomOf } from './samples.js';
 import { importSource } from './source.js';
-import { answerOf, copied, openStage, textOf } from './stage.js';
+import { answerOf, boxesOf, copied, openStage, textOf } from './stage.js';
 
 const prose = (...lines) => answerOf({ type: 'markdown', text: lines.join('\n') });
 
@@ -132,6 +132,42 @@ describe('Markdown', () => {
       await show(prose(text));
       assert.match(await textOf(page), /core/, text.slice(0, 10));
     }
+  });
+
+  test('leaves room for long numbers, and for deep nesting on a phone', async (t) => {
+    const { page, show } = await openStage(t, { width: 360 });
+    const nested = Array.from({ length: 14 }, (_, depth) => `${'  '.repeat(depth)}- item`);
+    await show(prose('2024. year', '', ...nested, '', `${'> '.repeat(20)}quoted`));
+    for (const { width, right } of await boxesOf(page.locator('li, blockquote p')))
+      assert.ok(width >= 140 && right <= 360, `${width} wide, to ${right}`);
+    const { number, room } = await page.locator('ol').evaluate((list) => {
+      const pen = document.createElement('canvas').getContext('2d');
+      const { fontSize, fontFamily, paddingLeft } = getComputedStyle(list);
+      pen.font = `${fontSize} ${fontFamily}`;
+      return { number: pen.measureText('2024. ').width, room: parseFloat(paddingLeft) };
+    });
+    assert.ok(number <= room, `${number} in ${room}`);
+  });
+
+  test('shows all of a long draft, and keeps it when the draft is stored', async (t) => {
+    const { page } = await openStage(t);
+    const text = `${'北😀'.repeat(30_000)}end`;
+    const set = (properties) =>
+      page.evaluate(async (all) => {
+        window.prose ??= document.body.appendChild(document.createElement('present-markdown'));
+        await Object.assign(window.prose, all).updateComplete;
+        return window.prose.shadowRoot.querySelector('p').textContent;
+      }, properties);
+    assert.equal(await set({ text: text.slice(0, -3), draft: true }), text.slice(0, -3));
+    assert.equal(await set({ text, draft: false }), text);
+    // Another text starts with its first part, which here would end in half a character.
+    assert.equal(await set({ text: text.slice(3) }), `${'北😀'.repeat(10_666)}北`);
+  });
+
+  test('shows a text that is only link definitions', async (t) => {
+    const { page, show } = await openStage(t);
+    await show(prose('[1]: https://example.org/'));
+    assert.match(await textOf(page), /\[1\]: https:\/\/example.org/);
   });
 
   test('draws no more table cells than the text pays for', async (t) => {

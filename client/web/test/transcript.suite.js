@@ -305,6 +305,28 @@ describe('the reader’s place', () => {
     );
   });
 
+  test('a long answer is shown in parts, and the next part moves nothing', async (t) => {
+    const session = newSession();
+    const lines = Array.from({ length: 700 }, (_, n) => `Line ${n} ${'of text '.repeat(11)}end`);
+    await daemon.exchange(session, 'Write at length', lines.join('\n\n'));
+    const { transcript } = await openViewer(t, session);
+    const shown = transcript.locator('present-markdown p');
+    const more = transcript.getByRole('button', { name: /^Show more \(\d+% shown\)$/ });
+    await more.waitFor();
+    const first = await shown.allTextContents();
+    assert.ok(first.length > 100 && first.length < lines.length / 2, `${first.length} lines`);
+    assert.deepEqual(first, lines.slice(0, first.length));
+
+    const last = shown.nth(first.length - 1);
+    const top = await topOf(last);
+    await more.click();
+    await see(transcript, lines[first.length]);
+    near(await topOf(last), top);
+    await more.click();
+    await more.waitFor({ state: 'detached' });
+    assert.deepEqual(await shown.allTextContents(), lines);
+  });
+
   test('news is followed at the end, and moves nothing for a reader further up; nor do a change of view and a reload', async (t) => {
     const session = newSession();
     for (let n = 1; n <= 12; n++) {

@@ -42,10 +42,14 @@ export function draw(node: Node, setting: Setting): unknown {
       return html`<ul>
         ${inner()}
       </ul>`;
-    case 'ordered_list':
-      return html`<ol start=${token.attrGet('start') ?? 1}>
+    case 'ordered_list': {
+      const start = Number(token.attrGet('start') ?? 1);
+      // The list makes room for its last number. Five digits stand for up to nine.
+      const digits = Math.min(String(start + node.children.length - 1).length, 5);
+      return html`<ol start=${start} data-digits=${digits}>
         ${inner()}
       </ol>`;
+    }
     case 'list_item':
       return drawItem(node, setting);
     case 'fence':

@@ -48,8 +48,9 @@ export class ScrollAnchor {
     scroller.addEventListener('scroll', () => this.settle(), { passive: true });
     // What the reader unfolds grows downwards from where it is.
     content.addEventListener('click', (event) => {
-      if (event.composedPath().some((target) => (target as Element).localName === 'summary'))
-        this.#release();
+      const unfolds = (target: EventTarget): boolean =>
+        target instanceof Element && target.matches('summary, [data-unfolds]');
+      if (event.composedPath().some(unfolds)) this.#release();
     });
   }
 
