@@ -8,7 +8,19 @@ import { watch, type WatchOptions, type WatchUpdate } from './watch.js';
 
 /** Connects to the local daemon, or to `address`. It fails at once if no daemon is there. */
 export async function connect(options: ConnectOptions = {}): Promise<Presentd> {
+  if (typeof options !== 'object') throw new TypeError('connect takes { address } or { dataDir }');
   return new Presentd(await openConnection(options));
+}
+
+/** Ids that are missing must not all become `undefined`, and share one log. */
+function nameOf(kind: string, id: string): string {
+  if (/^(string|number|bigint)$/.test(typeof id) && !`${id}`.includes('/')) return `${kind}/${id}`;
+  throw new TypeError(`give the ID of ${kind}/ID, such as 'chat-1', and not ${String(id)}`);
+}
+
+function requireCallback(method: string, callback: unknown): void {
+  if (typeof callback === 'function') return;
+  throw new TypeError(`give options and a callback: ${method}({}, async (${method}) => …)`);
 }
 
 /** An idle connection does not keep the process alive. */
@@ -37,11 +49,11 @@ export class Presentd {
   }
 
   session(id: string): SessionLog {
-    return new SessionLog(this, `sessions/${id}`);
+    return new SessionLog(this, nameOf('sessions', id));
   }
 
   person(id: string): PersonLog {
-    return new PersonLog(this, `persons/${id}`);
+    return new PersonLog(this, nameOf('persons', id));
   }
 
   /** A Session, a turn, a Person or an episode, by its full name. */
@@ -99,6 +111,7 @@ export class SessionLog extends Log {
    * or as cancelled if the signal aborts. Gives the callback's result, or throws the reason.
    */
   async turn<T>(options: TurnOptions, callback: (turn: Turn) => T | Promise<T>): Promise<T> {
+    requireCallback('turn', callback);
     const turn = await Turn.start(this.presentd, this.name, options);
     return turn.conduct(() => callback(turn));
   }
@@ -110,6 +123,7 @@ export class PersonLog extends Log {
     options: EpisodeOptions,
     callback: (episode: Episode) => T | Promise<T>,
   ): Promise<T> {
+    requireCallback('episode', callback);
     const episode = await Episode.start(this.presentd, this.name, options);
     return episode.conduct(() => callback(episode));
   }

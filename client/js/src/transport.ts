@@ -1,4 +1,5 @@
 /** What every call needs, over gRPC and HTTP alike: its headers, a fresh token, and retries. */
+import { type DescMessage, ScalarType } from '@bufbuild/protobuf';
 import { Code, ConnectError, type Transport } from '@connectrpc/connect';
 import { Backoff, isTransient } from './retry.js';
 
@@ -17,6 +18,9 @@ export interface CallerOptions {
 }
 
 const ATTEMPT_MS = 10_000;
+const NO_ANSWER =
+  'presentd did not answer within retryMs. See that it runs, and that the port is its gRPC one ' +
+  'from Node.js, or its HTTP one from a browser';
 
 /** Keeps a source's answer, so that calls which fail together ask it once. */
 class Tokens {
@@ -69,6 +73,16 @@ function logOf({ turn, episode, parent, name, event, reach }: Naming): string | 
   return /^(sessions|persons)\/[\w.:@|~-]+/.exec(String(named))?.[0];
 }
 
+/** Protobuf would send an object in a text's place as `[object Object]`. */
+function requireTexts({ fields }: DescMessage, request: Record<string, unknown>): void {
+  for (const { fieldKind, scalar, localName } of fields) {
+    if (fieldKind !== 'scalar' || scalar !== ScalarType.STRING) continue;
+    const value = request[localName];
+    if (typeof value === 'object' && value !== null)
+      throw new ConnectError(`${localName} must be a string, not an object`, Code.InvalidArgument);
+  }
+}
+
 /** Adds the caller's headers to `inner`, and retries its unary calls. */
 export function callerTransport(inner: Transport, options: CallerOptions): Transport {
   const tokens = new Tokens(options.token);
@@ -83,6 +97,7 @@ export function callerTransport(inner: Transport, options: CallerOptions): Trans
 
   return {
     async unary(method, signal, timeoutMs, given, input, context) {
+      requireTexts(method.input, input);
       const deadline = Date.now() + (timeoutMs ?? options.retryMs ?? 30_000);
       const backoff = new Backoff();
       for (let refreshed = false; ;) {
@@ -99,9 +114,9 @@ export function callerTransport(inner: Transport, options: CallerOptions): Trans
           }
           if (signal?.aborted || !isTransient(error)) throw error;
           if (Date.now() >= deadline) {
-            throw error.cause
-              ? new ConnectError(error.rawMessage, Code.Unavailable, {}, [], error.cause)
-              : error;
+            if (!error.cause) throw error;
+            const message = `${NO_ANSWER} (${error.rawMessage})`;
+            throw new ConnectError(message, Code.Unavailable, {}, [], error.cause);
           }
           await backoff.pause(signal);
         }

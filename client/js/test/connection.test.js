@@ -37,6 +37,18 @@ describe('connect', () => {
     assert.deepEqual(await listed(), ['sessions/found']);
   });
 
+  test('says what to give instead of a wrong argument, and stores nothing of it', async () => {
+    const { presentd } = rig;
+    await assert.rejects(connect(rig.daemon.address), /takes \{ address \}/);
+    assert.throws(() => presentd.session(undefined), /ID of sessions\/ID.* not undefined/);
+    assert.throws(() => presentd.person('persons/ada'), /ID of persons\/ID/);
+    const session = presentd.session('found');
+    const before = await linesOf(session);
+    await assert.rejects(session.turn(assert.fail), /options and a callback/);
+    await assert.rejects(session.turn({ userText: {} }, assert.fail), /userText must be a string/);
+    assert.deepEqual(await linesOf(session), before);
+  });
+
   test('says how to start a daemon that is not there', async () => {
     const dataDir = join(rig.daemon.dataDir, 'none');
     await assert.rejects(connect({ dataDir }), {
@@ -91,7 +103,10 @@ describe('connect', () => {
     t.after(() => daemon.close());
     const presentd = await connect({ dataDir: daemon.dataDir, retryMs: 200 });
     await daemon.stop('SIGTERM');
-    await assert.rejects(presentd.sessions.listSessions({}), { code: Code.Unavailable });
+    await assert.rejects(presentd.sessions.listSessions({}), {
+      code: Code.Unavailable,
+      message: /within retryMs. See that it runs/,
+    });
   });
 });
 
