@@ -49,6 +49,11 @@ class Recording {
       status.Update(ShowNew());
     }
     transcript_.Close();
+    if (status.ok() && !understood_) {
+      context_.Remark(
+          "The input held no text, query, result or chart of the Conversational Analytics API. "
+          "For a response, use `presentctl publish`.");
+    }
     return status;
   }
 
@@ -88,6 +93,8 @@ class Recording {
   void Show(const v1::Entry& entry) {
     shown_ = entry.sequence();
     in_error_ = entry.kind() == v1::KIND_ERROR;
+    understood_ |= entry.kind() != v1::KIND_DETAIL && entry.kind() != v1::KIND_RUN_STARTED &&
+                   entry.kind() != v1::KIND_RUN_ENDED;
     if (entry.main() || arguments_.full) {
       context_.json() ? context_.PrintJson(entry) : transcript_.Draw(entry);
     } else if (!context_.json()) {
@@ -105,6 +112,7 @@ class Recording {
   bool begun_ = false;
   std::int64_t shown_ = 0;
   bool in_error_ = false;
+  bool understood_ = false;
 };
 
 absl::Status Pump(InputFile& file, Recording& recording) {

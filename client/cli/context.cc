@@ -5,10 +5,21 @@
 
 #include <cstdlib>
 
+#include "absl/strings/match.h"
 #include "client/cli/files.h"
 #include "daemon/json/text.h"
 
 namespace present::cli {
+namespace {
+
+constexpr const char* kFindSocket =
+    "\nStart one with `presentd` (in a checkout, `./run`), or say where it is with --data-dir or "
+    "--address.\nFor the Debian package's, use `sudo presentctl --data-dir /var/lib/presentd`.";
+constexpr const char* kFindPort =
+    "\nGive the daemon's gRPC port (its --listen, by default 7450), not its HTTP port."
+    "\n--tls or --no-tls must match the daemon, and --ca names a private authority.";
+
+}  // namespace
 
 absl::StatusOr<client::Client> Context::Connect(std::chrono::seconds patience) {
   if (client_) return *client_;
@@ -24,6 +35,14 @@ absl::StatusOr<client::Client> Context::Connect(std::chrono::seconds patience) {
   if (address != nullptr && options.address.empty() && options.data_dir.empty()) {
     options.address = address;
   }
+  // PRESENTD_ADDRESS is also the JavaScript SDK's, where a scheme says whether to use TLS.
+  for (const std::string_view scheme : {"http://", "https://"}) {
+    if (!options.address.starts_with(scheme)) continue;
+    options.address.erase(0, scheme.size());
+    if (options.address.ends_with('/')) options.address.pop_back();
+    options.tls = options.tls.value_or(scheme == "https://" || !options.tls_ca.empty() ||
+                                       !options.tls_certificate.empty());
+  }
   if (!arguments_.token_file.empty()) {
     const absl::StatusOr<std::string> text = ReadText(arguments_.token_file);
     if (!text.ok()) return text.status();
@@ -32,13 +51,10 @@ absl::StatusOr<client::Client> Context::Connect(std::chrono::seconds patience) {
     options.token = json::Trim(token);
   }
   options.deadline = options.attempt_timeout = patience;
-  absl::StatusOr<client::Client> client = client::Client::Connect(std::move(options));
+  absl::StatusOr<client::Client> client = client::Client::Connect(options);
   if (absl::IsUnavailable(client.status())) {
-    return absl::UnavailableError(
-        std::string(client.status().message()) +
-        "\nStart one with `presentd` (in a checkout, `./run`), or say where it is with --data-dir "
-        "or --address.\nFor the Debian package's, use `sudo presentctl --data-dir "
-        "/var/lib/presentd`.");
+    return absl::UnavailableError(std::string(client.status().message()) +
+                                  (options.address.empty() ? kFindSocket : kFindPort));
   }
   if (client.ok()) client_ = *client;
   return client;
@@ -86,6 +102,9 @@ int RunCommand(const GlobalArguments& arguments,
   if (absl::IsUnauthenticated(status)) {
     context.Remark(
         "Give a token, such as the daemon's admin.token, with --token-file, or in PRESENTD_TOKEN.");
+  }
+  if (absl::IsNotFound(status) && absl::EndsWith(status.message(), " does not exist")) {
+    context.Remark("`presentctl list` shows what there is. Each --owner has names of its own.");
   }
   return EXIT_FAILURE;
 }

@@ -8,7 +8,9 @@
 
 #include "client/cli/commands.h"
 #include "client/cli/text.h"
+#include "daemon/contract/wording.h"
 #include "daemon/json/text.h"
+#include "daemon/local/expecting.h"
 #include "daemon/local/passwords.h"
 
 namespace present::cli {
@@ -52,7 +54,7 @@ class CommandLine {
     } catch (const CLI::ParseError& error) {
       std::ostringstream message;
       const int code = app_.exit(error, std::cout, message);
-      std::cerr << Printable(local::HideDatabaseUrls(message.str()));
+      std::cerr << Printable(local::HideDatabaseUrls(UnknownCommand().value_or(message.str())));
       return code == 0 ? 0 : kUsageExitCode;
     }
     local::HideDatabaseUrls(argc, argv);
@@ -63,6 +65,15 @@ class CommandLine {
 
  private:
   using Command = std::function<absl::Status(Context&)>;
+
+  // The message for a word that stands where a command belongs, if there is one.
+  std::optional<std::string> UnknownCommand() {
+    const std::vector<std::string> rest = app_.remaining();
+    if (chosen_ || rest.empty() || rest[0].starts_with('-')) return std::nullopt;
+    std::vector<std::string_view> names;
+    for (const CLI::App* command : app_.get_subcommands({})) names.push_back(command->get_name());
+    return "There is no command " + rest[0] + ". " + contract::Offer(rest[0], names) + "\n";
+  }
 
   CLI::App& Add(CLI::App& parent, const char* name, const char* help, Command command) {
     return *parent.add_subcommand(name, help)
@@ -115,7 +126,8 @@ class CommandLine {
             name, [&value](std::int64_t seconds) { value = seconds; }, help)
         ->type_name("DURATION")
         ->transform(
-            CLI::AsNumberWithUnit(units, CLI::AsNumberWithUnit::UNIT_REQUIRED).description(""));
+            local::Expecting("a whole number and a unit: 90s, 15m, 12h or 30d",
+                             CLI::AsNumberWithUnit(units, CLI::AsNumberWithUnit::UNIT_REQUIRED)));
   }
 
   void AddPreviewCommands() {
@@ -246,7 +258,8 @@ class CommandLine {
     Text(erase, "name", delete_.name, "A Session or a Person")->required();
     erase.add_flag("-y,--yes", delete_.yes, "Do not ask, even on a terminal");
 
-    Add(app_, "backup", "Copy the daemon's stores and tokens while it runs", Backup, backup_folder_)
+    Add(app_, "backup", "Copy a running daemon's stores and tokens, for presentd --restore", Backup,
+        backup_folder_)
         .add_option("dir", backup_folder_, "A new or empty folder on this machine")
         ->required();
 

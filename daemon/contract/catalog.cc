@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "daemon/contract/block_type.h"
+#include "daemon/contract/wording.h"
 
 namespace present::contract {
 namespace {
@@ -47,8 +48,10 @@ absl::StatusOr<std::unique_ptr<Catalog>> Catalog::Load(CatalogOptions options) {
   // A misspelt name would leave its type on. Later, the plugin may rightly have been removed.
   for (const std::string& name : catalog->options_.disabled) {
     if (std::ranges::count(catalog->current_->block_types(), name, &BlockType::name) > 0) continue;
-    return absl::FailedPreconditionError(
-        fmt::format("cannot turn off the block type \"{}\": no plugin has it", name));
+    std::vector<std::string_view> names;
+    for (const auto& type : catalog->current_->block_types()) names.push_back(type->name());
+    return absl::FailedPreconditionError(fmt::format(
+        "cannot turn off the block type \"{}\": no plugin has it. {}", name, Offer(name, names)));
   }
   return catalog;
 }

@@ -19,12 +19,16 @@ Step::Step(const Name& name, const store::Loaded& loaded)
 }
 
 absl::Status Step::RequireOpen() const {
-  if (!exists()) return name_.NotFound();
+  const std::string_view noun = name_.family->run_noun;
+  if (!exists()) {
+    return absl::NotFoundError(
+        fmt::format("{}; start the {} first", std::string(name_.NotFound().message()), noun));
+  }
   if (run().status == store::Run::kOpen) return absl::OkStatus();
   const bool lapsed = state_.reason == name_.family->lapse;
-  return absl::FailedPreconditionError(fmt::format("{} has ended as {}{}{}", name_.ToString(),
-                                                   OutcomeWord(run().status), lapsed ? ": " : "",
-                                                   lapsed ? state_.reason : ""));
+  return absl::FailedPreconditionError(fmt::format(
+      "{} has ended as {}{}{}; start a new {}", name_.ToString(), OutcomeWord(run().status),
+      lapsed ? ": " : "", lapsed ? state_.reason : "", noun));
 }
 
 std::optional<absl::StatusOr<Result>> Step::Retried(const Call& call) const {
@@ -33,9 +37,11 @@ std::optional<absl::StatusOr<Result>> Step::Retried(const Call& call) const {
   if (call.sent != receipt.sent &&
       (call.canonical == store::Digest{} || call.canonical != receipt.canonical)) {
     return absl::AlreadyExistsError(
-        call.id.empty() ? fmt::format("{} was started with other content", name_.ToString())
-                        : fmt::format("the id \"{}\" was used in {} for other content", call.id,
-                                      name_.ToString()));
+        call.id.empty()
+            ? fmt::format("{} was started with other content; give this one a new id",
+                          name_.ToString())
+            : fmt::format("the id \"{}\" was used in {} for other content; give this call a new id",
+                          call.id, name_.ToString()));
   }
   auto result = Stored<Result>(receipt.reply);
   result.sequence = receipt.sequence;

@@ -9,6 +9,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_replace.h"
 #include "daemon/local/data_dir.h"
+#include "daemon/local/expecting.h"
 #include "daemon/local/passwords.h"
 #include "daemon/server/config_file.h"
 
@@ -41,14 +42,16 @@ class ConfigFile final : public CLI::ConfigTOML {
     const absl::StatusOr<std::vector<Setting>> settings =
         ParseConfig(std::string(std::istreambuf_iterator<char>(file), {}));
     if (!settings.ok()) {
-      throw CLI::ConfigError("the config file is not TOML: " +
-                             std::string(settings.status().message()));
+      throw CLI::ConfigError(
+          "the config file is not TOML: " + std::string(settings.status().message()) +
+          "\nA setting is like this: listen = \"127.0.0.1:7450\"");
     }
     std::vector<CLI::ConfigItem> items;
     for (const Setting& setting : *settings) {
       const CLI::Option* option = app_.get_option_no_throw("--" + setting.name);
       if (option == nullptr || !option->get_configurable()) {
-        throw CLI::ConfigError("the config file has an unknown setting: " + setting.name);
+        throw CLI::ConfigError("the config file has an unknown setting: " + setting.name +
+                               "\npresentd --print-config lists the settings.");
       }
       if (const char* expected = Mismatch(setting, *option)) {
         throw CLI::ConfigError("in the config file, " + setting.name + " must be " + expected);
@@ -87,7 +90,8 @@ void AddDuration(CLI::App& app, const std::string& flag, store::Micros& value,
                                                    {"d", 86400 * kSecond}};
   Add(app, flag, value, "DURATION", help)
       ->transform(
-          CLI::AsNumberWithUnit(units, CLI::AsNumberWithUnit::UNIT_REQUIRED).description(""))
+          local::Expecting("a whole number and a unit: 500ms, 90s, 15m, 12h or 30d",
+                           CLI::AsNumberWithUnit(units, CLI::AsNumberWithUnit::UNIT_REQUIRED)))
       ->check(CLI::PositiveNumber.description(""));
 }
 
@@ -96,7 +100,8 @@ void AddLimits(CLI::App& app, LimitFlags& limits) {
     return Add(app, flag, value, type, help)
         ->check(CLI::Range(std::int64_t{1}, std::int64_t{1} << 60).description(""));
   };
-  const CLI::Validator size = CLI::AsSizeValue(true).description("");
+  const CLI::Validator size = local::Expecting(
+      "a whole number of bytes, or of a unit: 500MB, 64MiB or 2GiB", CLI::AsSizeValue(true));
   add("max-queued-bytes", limits.max_queued_bytes, "SIZE",
       "Of the calls that wait for the store, and a quarter for one owner; 512MiB by default")
       ->transform(size);
@@ -113,6 +118,7 @@ std::string CheckAddress(const std::string& address) {
   const std::size_t colon = address.rfind(':');
   std::uint16_t port = 0;
   const bool good = colon != std::string::npos && colon != 0 &&
+                    address.find('/') == std::string::npos &&
                     CLI::detail::lexical_cast(address.substr(colon + 1), port);
   return good ? "" : "must be HOST:PORT, such as 127.0.0.1:7450";
 }
