@@ -88,7 +88,8 @@ install_node_modules() {
   cmp -s "$1/package-lock.json" "$stamp" && return
   # Native modules are compiled, against the installed headers: only packages are downloaded.
   node_prefix=$(node -p 'path.resolve(process.execPath, "../..")')
+  # Without --loglevel, npm warns at length that Debian 12's Node.js is older than some packages ask.
   (cd "$1" && npm_config_build_from_source=true npm_config_nodedir=$node_prefix \
-    npm ci --no-audit --no-fund >&2)
+    npm ci --no-audit --no-fund --loglevel=error >&2)
   cp "$1/package-lock.json" "$stamp"
 }
