@@ -21,6 +21,16 @@ export default defineConfig(
     languageOptions: { globals: globals.browser },
   },
   {
+    // Debian 12 has Node.js 18. Only the browser's code may use what came later.
+    ignores: ['client/web/src/**'],
+    rules: {
+      'no-restricted-properties': [
+        'error',
+        ...['toSorted', 'toReversed', 'toSpliced', 'withResolvers'].map((property) => ({ property })),
+      ],
+    },
+  },
+  {
     files: ['**/*.ts'],
     extends: [typescript.configs.recommended],
     rules: { 'no-shadow': 'off', '@typescript-eslint/no-shadow': 'error' },

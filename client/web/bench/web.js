@@ -12,7 +12,7 @@ const ROUNDS = 3;
 const [PIECE, PIECES_A_TICK, TICK_MS] = [16, 5, 10];
 
 const large = await readFile(join(repository, 'tests/cases/large.json'), 'utf8');
-const median = (samples) => samples.toSorted((a, b) => a - b)[samples.length >> 1];
+const median = (samples) => [...samples].sort((a, b) => a - b)[samples.length >> 1];
 const [daemon, browser] = await Promise.all([new Engine().start(), launch()]);
 
 /** Runs in the page. Defines `drawn(text)`, which resolves once all is painted and the text is there. */

@@ -94,7 +94,7 @@ describe('views', () => {
       tops.push((await transcript.getByText(step, { exact: true }).boundingBox()).y);
     assert.deepEqual(
       tops,
-      tops.toSorted((a, b) => a - b),
+      [...tops].sort((a, b) => a - b),
     );
     await assertAccessible(page);
   });
