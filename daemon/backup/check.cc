@@ -108,7 +108,7 @@ absl::Status CheckDatabase(const fs::path& file, Findings& findings) {
   store::Connection db(file, files.name(), store::Connection::Access::kUntouched);
   db.Script("PRAGMA busy_timeout = 1000; PRAGMA temp_store = MEMORY");
   if (holds_logs) {
-    const absl::StatusOr<bool> is_new = store::CheckFormat(db);
+    const absl::StatusOr<bool> is_new = store::CheckFormat(db, store::kLogFormat);
     if (!is_new.ok()) return is_new.status();
     if (*is_new) return absl::DataLossError("it is empty");
   }

@@ -1,13 +1,7 @@
 #include "daemon/store/sqlite_schema.h"
 
-#include <fmt/core.h>
-
-#include "daemon/store/sqlite_files.h"
-
 namespace present::store {
 namespace {
-
-constexpr int kApplicationId = 0x50524553;  // "PRES"
 
 // A commit costs what it dirties, so whatever each write changes is kept narrow.
 constexpr char kTables[] = R"(
@@ -64,37 +58,11 @@ constexpr char kTables[] = R"(
 
 }  // namespace
 
-absl::StatusOr<bool> CheckFormat(Connection& db) {
-  const std::int64_t version = db.Number("PRAGMA user_version");
-  const std::int64_t application = db.Number("PRAGMA application_id");
-  const bool is_new = db.Number("SELECT count(*) FROM sqlite_schema") == 0;
-  if (absl::Status status = db.Finish(); !status.ok()) return status;
-  if (!is_new && application != kApplicationId) {
-    return absl::FailedPreconditionError("it is not a presentd store");
-  }
-  if (version > kFormatVersion) {
-    return absl::FailedPreconditionError(
-        fmt::format("it has store format {}, and this presentd reads formats up to {}; run the "
-                    "newer presentd that wrote it",
-                    version, kFormatVersion));
-  }
-  return is_new;
-}
-
-absl::Status PrepareForWriting(Connection& db) {
-  const absl::StatusOr<bool> is_new = CheckFormat(db);
-  if (!is_new.ok()) return is_new.status();
-  if (*is_new) SetUpPages(db);
-  db.Script(fmt::format(
-      "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
-      "PRAGMA secure_delete = ON; PRAGMA max_page_count = {}; PRAGMA cache_size = -16384;"
-      "PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 167772160;",
-      kMaxPages));
-  if (*is_new) {
-    db.Script(fmt::format("BEGIN; {} PRAGMA application_id = {}; PRAGMA user_version = {};",
-                          kTables, kApplicationId, kFormatVersion));
-  }
-  return db.Finish();
-}
+constexpr Format kLogFormat{
+    .noun = "store",
+    .application_id = 0x50524553,  // "PRES"
+    .version = 1,
+    .tables = kTables,
+    .settings = "PRAGMA cache_size = -16384; PRAGMA journal_size_limit = 167772160"};
 
 }  // namespace present::store

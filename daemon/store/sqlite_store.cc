@@ -28,10 +28,7 @@ class SqliteStore final : public Store {
   ~SqliteStore() override { pending_.Wait(); }
 
   absl::Status Open(CommitListener on_commit) {
-    if (absl::Status status = PrepareForWriting(db_); !status.ok()) return status;
-    // A killed daemon's last commit can be readable but not synced. A checkpoint syncs it before a
-    // retry is told that it is stored.
-    db_.Script("PRAGMA wal_checkpoint(TRUNCATE)");
+    if (absl::Status status = PrepareForWriting(db_, kLogFormat); !status.ok()) return status;
     garbage_ = tables::UnnamedLogs(db_);
     if (absl::Status status = db_.Finish(); !status.ok()) return status;
     for (std::size_t i = 0; i < kReaders; ++i) {

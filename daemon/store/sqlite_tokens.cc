@@ -1,15 +1,12 @@
 // The embedded token store.
 #include <fmt/core.h>
 
-#include "daemon/store/sqlite_connection.h"
 #include "daemon/store/sqlite_files.h"
+#include "daemon/store/sqlite_format.h"
 #include "daemon/store/token_store.h"
 
 namespace present::store {
 namespace {
-
-constexpr int kApplicationId = 0x5052544b;  // "PRTK"
-constexpr int kFormat = 1;
 
 constexpr char kTables[] = R"(
   CREATE TABLE tokens(
@@ -23,6 +20,14 @@ constexpr char kTables[] = R"(
   CREATE TABLE revocations(count INTEGER NOT NULL);
   INSERT INTO revocations VALUES(0);
 )";
+
+constexpr Format kFormat{.noun = "token store",
+                         .application_id = 0x5052544b,  // "PRTK"
+                         .version = 1,
+                         .tables = kTables,
+                         .settings =
+                             "PRAGMA foreign_keys = ON; PRAGMA busy_timeout = 1000;"
+                             "PRAGMA journal_size_limit = 16777216"};
 
 #define SELECT_TOKENS                                                                           \
   "SELECT id, hash, creator, role, owner, resource, full_view, label, create_time, expire_time" \
@@ -40,33 +45,7 @@ class SqliteTokens final : public TokenStore {
   explicit SqliteTokens(const std::filesystem::path& file)
       : db_(file, files_.name(), Connection::Access::kReadWrite) {}
 
-  absl::Status Open() {
-    const bool is_new = db_.Number("SELECT count(*) FROM sqlite_schema") == 0;
-    const std::int64_t application = db_.Number("PRAGMA application_id");
-    const std::int64_t format = db_.Number("PRAGMA user_version");
-    if (absl::Status status = db_.Finish(); !status.ok()) return status;
-    if (!is_new && application != kApplicationId) {
-      return absl::FailedPreconditionError("it is not presentd's token store");
-    }
-    if (format > kFormat) {
-      return absl::FailedPreconditionError(
-          fmt::format("it has format {}, and this presentd reads formats up to {}; run the newer "
-                      "presentd that wrote it",
-                      format, kFormat));
-    }
-    if (is_new) SetUpPages(db_);
-    db_.Script(
-        "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
-        "PRAGMA busy_timeout = 1000; PRAGMA temp_store = MEMORY;"
-        "PRAGMA journal_size_limit = 16777216;");
-    if (is_new) {
-      db_.Script(fmt::format("BEGIN; {} PRAGMA application_id = {}; PRAGMA user_version = {};",
-                             kTables, kApplicationId, kFormat));
-    }
-    if (absl::Status status = db_.Finish(); !status.ok() || !is_new) return status;
-    db_.Script("PRAGMA wal_checkpoint(TRUNCATE)");
-    return db_.Finish();
-  }
+  absl::Status Open() { return PrepareForWriting(db_, kFormat); }
 
   absl::Status Add(std::span<const Token> tokens) override {
     db_.Run("BEGIN IMMEDIATE");
