@@ -1,13 +1,10 @@
-// Publish on PostgreSQL, against the Node service and a bare INSERT, and the delay between daemons.
-
-#include "tests/harness/postgres.h"
-
-#include <re2/re2.h>
+// Publish on PostgreSQL, against the Node service, and the delay between daemons.
 
 #include <semaphore>
 #include <sstream>
 #include <thread>
 
+#include "tests/bench/fresh_database.h"
 #include "tests/bench/parts.h"
 #include "tests/bench/publisher.h"
 
@@ -43,25 +40,6 @@ struct Costs {
   double disk = 0;
 };
 
-// Each measurement starts with no checkpoint due, and with no vacuum of an earlier one's tables.
-class FreshDatabase {
- public:
-  explicit FreshDatabase(const Postgres& server) : server_(server) {
-    Sql(server_.Url(), "DROP DATABASE IF EXISTS bench WITH (FORCE)");
-    Sql(server_.Url(), "CREATE DATABASE bench");
-    Sql(server_.Url(), "CHECKPOINT");
-  }
-
-  std::string url() const { return server_.Url("bench"); }
-  harness::DaemonOptions For(harness::DaemonOptions options) const {
-    options.environment["PRESENTD_DATABASE"] = url();
-    return options;
-  }
-
- private:
-  const Postgres& server_;
-};
-
 struct Side {
   void MeasureOnce(const Postgres& postgres) {
     const FreshDatabase database(postgres);
@@ -85,21 +63,6 @@ struct Side {
   harness::DaemonOptions options;
   Samples concurrent, server_cpu, database_cpu, wal, disk, serial;
 };
-
-// The same bytes, a commit each, with no validation, sequence or retry.
-double BareInserts(const Postgres& postgres) {
-  const FreshDatabase database(postgres);
-  Sql(database.url(),
-      "CREATE TABLE entries(id bigserial PRIMARY KEY, body text) WITH (toast_tuple_target = 8160)");
-  const std::string report = OutputOf(
-      {.argv = {Postgres::Program("pgbench"), "--no-vacuum", "--protocol=prepared", "--file=-",
-                fmt::format("--client={}", kInFlight), fmt::format("--time={}", kDuration.count()),
-                "--define=body=" + harness::ReadFile(CasePath("typical")), database.url()},
-       .input = "INSERT INTO entries(body) VALUES(:body);"});
-  double rate = 0;
-  Require(RE2::PartialMatch(report, R"(tps = ([\d.]+))", &rate), "a rate from pgbench");
-  return rate;
-}
 
 // Milliseconds from the start of each Publish until a watcher has its entry, in rising order.
 Samples Delays(const harness::Daemon& writing, const harness::Daemon& watched,
@@ -147,11 +110,9 @@ void MeasurePostgres(Report& report) {
   Side ours;
   Side node{{.flags = {"--schema", WriteToolSchema(folder.path())},
              .program = {"node", harness::SourcePath("tests/bench/peer/service.js")}}};
-  Samples bare;
   for (int round = 0; round < kRounds; ++round) {
     ours.MeasureOnce(postgres);
     node.MeasureOnce(postgres);
-    bare.push_back(BareInserts(postgres));
   }
   const auto compare = [&](const char* what, Samples Side::*samples, std::optional<Target> target) {
     report.Compare(what, Median(ours.*samples), Median(node.*samples), target);
@@ -162,7 +123,6 @@ void MeasurePostgres(Report& report) {
   compare("  write-ahead log, bytes a call", &Side::wal, {});
   compare("  tables and indexes, bytes a call", &Side::disk, {});
   compare("typical.json, one at a time, calls/s", &Side::serial, {});
-  report.Figure("a bare INSERT from pgbench, 64 clients, rows/s", Median(bare));
 
   report.Section("From a Publish to a watcher, by its daemon", "another", "the same");
   const FreshDatabase database(postgres);

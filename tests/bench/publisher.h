@@ -30,6 +30,8 @@ class Publisher {
   }
 
   std::int64_t calls() const { return calls_; }
+  // The milliseconds that each call of the latest Run took.
+  const Samples& latencies() const { return latencies_; }
 
   void Use(std::string_view name) {
     v1::PublishRequest content;
@@ -41,14 +43,16 @@ class Publisher {
   double Run(int lanes, std::chrono::seconds duration) {
     struct Lane {
       int session = -1;
+      Clock::time_point sent;
       v1::PublishResponse reply;
     };
     std::vector<Lane> state(lanes);
-    const std::int64_t calls_before = calls_;
+    latencies_.clear();
     const Clock::time_point start = Clock::now();
     load_.Run(lanes, [&](int index) -> std::optional<Load::Call> {
       Lane& lane = state[index];
       if (lane.session >= 0) {
+        latencies_.push_back(MillisecondsSince(lane.sent));
         Require(lane.reply.accepted() && !lane.reply.duplicate(), "a new entry for each call");
         last_sequences_[lane.session] =
             std::max(last_sequences_[lane.session], lane.reply.sequence());
@@ -59,12 +63,13 @@ class Publisher {
       // Providers' call ids are random, so they do not arrive in an index's order.
       request_.set_call_id(fmt::format("call_{:016x}", random_()));
       ++calls_;
+      lane.sent = Clock::now();
       return Load::Call{&request_, &lane.reply, content_};
     });
     const double elapsed = MillisecondsSince(start);
     Require(std::reduce(last_sequences_.begin(), last_sequences_.end()) == kSessions + calls_,
             "sequences with no gap and no repeat");
-    return static_cast<double>(calls_ - calls_before) * 1000 / elapsed;
+    return static_cast<double>(latencies_.size()) * 1000 / elapsed;
   }
 
  private:
@@ -77,6 +82,7 @@ class Publisher {
   v1::PublishRequest request_;
   std::string content_;
   std::int64_t calls_ = 0;
+  Samples latencies_;
 };
 
 }  // namespace present::bench
