@@ -27,7 +27,8 @@ void Read(Rows& rows, Run& run) {
   "SELECT " RUN_COLUMNS ", id, logs.owner, logs.name FROM runs " how \
   " CROSS JOIN heads USING(log) CROSS JOIN logs ON id = log "
 
-#define TEXT_COLUMNS "sequence, run, run_first, time, kind, main, checksum, text, titles "
+#define TEXT_COLUMNS "sequence, run, entries.run_first, time, kind, main, checksum, text, titles "
+#define CONTENT_COLUMNS ", json, block_texts, draft_id, hold_images"
 void Read(Rows& rows, Entry& entry) {
   rows.Read(entry.sequence, entry.run, entry.run_first, entry.time, entry.kind, entry.main,
             entry.checksum, entry.text, entry.titles);
@@ -46,11 +47,15 @@ void Read(Rows& rows, Part& part) {
 void Read(Rows& rows, Usage& usage) { rows.Read(usage.owner, usage.logs, usage.bytes); }
 
 // Each view's keys are one range, and SQLite merges the two without sorting.
-#define SELECT_KEYS_IN(space)                                        \
-  "SELECT entry, number FROM keys WHERE log = ?1 AND space = " space \
-  " AND number > ?2 AND number < ?3 AND (?4 = 0 OR run_first = ?4) "
-#define SELECT_KEYS \
-  SELECT_KEYS_IN("1") "UNION ALL " SELECT_KEYS_IN("0 AND NOT ?5") "ORDER BY number"
+#define SELECT_ENTRIES_IN(space, more)         \
+  "SELECT number, " TEXT_COLUMNS more          \
+  " FROM keys LEFT JOIN entries ON id = entry" \
+  " WHERE keys.log = ?1 AND space = " space    \
+  " AND number > ?2 AND number < ?3"           \
+  " AND (?4 = 0 OR keys.run_first = ?4) "
+#define SELECT_ENTRIES(more)   \
+  SELECT_ENTRIES_IN("1", more) \
+  "UNION ALL " SELECT_ENTRIES_IN("0 AND NOT ?5", more) "ORDER BY number"
 
 template <class Record>
 bool Next(Rows& rows, Record& record) {
@@ -184,18 +189,17 @@ void SqliteSnapshot::ScanDueRuns(Micros time, Visitor<Log, Run> visit) {
 }
 
 void SqliteSnapshot::ScanEntries(const Range& range, Visitor<Entry> visit) {
-  Rows keys = db_.Query(range.newest_first ? SELECT_KEYS " DESC" : SELECT_KEYS, range.log,
-                        range.after, range.before, range.run_first, range.main_only);
+  static constexpr const char* kQueries[2][2] = {
+      {SELECT_ENTRIES(CONTENT_COLUMNS), SELECT_ENTRIES(CONTENT_COLUMNS) " DESC"},
+      {SELECT_ENTRIES(""), SELECT_ENTRIES("") " DESC"}};
+  Rows rows = db_.Query(kQueries[range.text_only][range.newest_first], range.log, range.after,
+                        range.before, range.run_first, range.main_only);
   Entry entry;
-  for (std::int64_t id = 0; keys.Next(id);) {
-    Rows body = db_.Query(range.text_only ? "SELECT " TEXT_COLUMNS "FROM entries WHERE id = ?"
-                                          : "SELECT " TEXT_COLUMNS
-                                            ", json, block_texts, draft_id, hold_images"
-                                            " FROM entries WHERE id = ?",
-                          id);
-    if (!Next(body, entry)) return db_.Check(Connection::kCorrupt);
+  for (std::int64_t sequence = 0; rows.Next(sequence);) {
+    Read(rows, entry);
+    if (entry.sequence != sequence) return db_.Check(Connection::kCorrupt);
     if (!range.text_only)
-      body.Read(entry.json, entry.block_texts, entry.draft_id, entry.hold_images);
+      rows.Read(entry.json, entry.block_texts, entry.draft_id, entry.hold_images);
     if (!visit(entry)) return;
   }
 }
