@@ -2,11 +2,12 @@
 
 #include <algorithm>
 #include <array>
-#include <map>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
+#include "daemon/json/array_writer.h"
 #include "daemon/json/text.h"
 #include "daemon/json/writer.h"
 
@@ -85,12 +86,12 @@ class Disarmer {
                return absl::ascii_isalpha(c) || c == '-';
              });
     }
+    const bool paints =
+        below.range || (below.paint && (IsPaint(key) || IsOneOf(key, {"value", "expr"})));
+    if (!paints) return false;
     // An escape can spell the same word.
     const std::string text = absl::AsciiStrToLower(std::string(value.text));
-    if (!absl::StrContains(text, "url(") && (key == "expr" || !absl::StrContains(text, '\\'))) {
-      return false;
-    }
-    return IsPaint(key) || below.range || (IsOneOf(key, {"value", "expr"}) && below.paint);
+    return absl::StrContains(text, "url(") || (key != "expr" && absl::StrContains(text, '\\'));
   }
 
   void Write(const Value& value, std::string_view key, Below above) {
@@ -139,7 +140,7 @@ class Disarmer {
   std::string out_;
 };
 
-using Datasets = std::map<std::string_view, const Value*>;
+using Datasets = absl::flat_hash_map<std::string_view, const Value*, std::hash<std::string_view>>;
 
 Datasets DatasetsOf(const Value& spec) {
   Datasets datasets;
@@ -223,11 +224,9 @@ absl::StatusOr<Item> ChartItem(const Value& spec, std::vector<std::string> remov
   }
   json::ObjectWriter chart;
   chart.Raw("spec", Disarmer(removed).Copy(spec));
-  std::string paths;
-  for (const std::string& path : removed) {
-    json::AppendString(paths.append(paths.empty() ? "[" : ","), path);
-  }
-  if (!removed.empty()) chart.Raw("removed", paths + "]");
+  json::ArrayWriter paths;
+  for (const std::string& path : removed) json::AppendString(paths.Next(), path);
+  if (!paths.empty()) chart.Raw("removed", paths.Finish());
   Item item{.kind = v1::KIND_CHART, .main = true, .json = chart.Finish()};
   if (absl::Status size = CheckSize("the chart", item.json.size(), kMaxBytes); !size.ok()) {
     return size;

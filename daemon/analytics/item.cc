@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "daemon/json/array_writer.h"
 #include "daemon/json/document.h"
 #include "daemon/json/text.h"
 #include "daemon/json/writer.h"
@@ -79,14 +80,14 @@ absl::StatusOr<Item> QueryItem(const v1::Query& query) {
 
 absl::StatusOr<Item> FollowUpsItem(std::span<const std::string_view> questions) {
   Item item{.kind = v1::KIND_FOLLOW_UPS, .main = true};
+  json::ArrayWriter array;
   for (std::string_view question : questions) {
     question = json::Trim(question);
     if (question.empty()) continue;
     item.text.append(item.text.empty() ? "" : "\n").append(question);
-    item.json.append(item.json.empty() ? "[" : ",");
-    json::AppendString(item.json, question);
+    json::AppendString(array.Next(), question);
   }
-  item.json.append("]");
+  item.json = array.Finish();
   if (absl::Status size = CheckSize("the list of questions", item.json.size(), kMaxText);
       !size.ok()) {
     return size;

@@ -19,8 +19,8 @@ namespace {
 using json::Type;
 using json::Value;
 
-// More than a call of real rows can have, and few enough to hold in memory.
-constexpr std::size_t kMaxValues = 6'000'000;
+// Of one message. It is about as many as 32 MiB of real rows have, and each takes 56 bytes to hold.
+constexpr std::size_t kMaxValues = 2'000'000;
 
 const Value kAbsent;
 

@@ -21,11 +21,6 @@ constexpr std::size_t kFirstBytes = 64 << 10;
 constexpr std::int64_t kRowsInText = 10;
 constexpr std::size_t kPartBytes = 64 << 10;
 
-// Adds an item to an array that is not closed yet.
-void Push(std::string& array, std::string_view item) {
-  array.append(array.empty() ? "[" : ",").append(item);
-}
-
 void AppendText(std::string& out, Text text) {
   if (text) return json::AppendString(out, *text);
   out.append("null");
@@ -59,17 +54,18 @@ void ResultBuilder::AddColumn(std::string_view name, std::string_view type,
   column.String("name", name);
   if (!type.empty()) column.String("type", type);
   if (!display_name.empty()) column.String("display_name", display_name);
-  Push(columns_, column.Finish());
+  columns_.Raw(column.Finish());
   excerpt_.headings.emplace_back(display_name.empty() ? name : display_name);
 }
 
 void ResultBuilder::AddCell(Text value, Text formatted) {
   if (formatted == value) formatted.reset();
-  row_.append(cells_ == 0 ? "[" : ",").append(formatted ? "[" : "");
-  AppendText(row_, value);
   if (formatted) {
-    AppendText(row_.append(","), formatted);
-    row_.append("]");
+    json::ArrayWriter pair;
+    for (const Text text : {value, formatted}) AppendText(pair.Next(), text);
+    row_.Raw(pair.Finish());
+  } else {
+    AppendText(row_.Next(), value);
   }
   if (excerpt_.row_count < kRowsInText) {
     if (cells_ == 0) excerpt_.rows.emplace_back();
@@ -78,7 +74,7 @@ void ResultBuilder::AddCell(Text value, Text formatted) {
   ++cells_;
 }
 
-bool ResultBuilder::row_overflows() const { return row_.size() > kMaxRowBytes; }
+bool ResultBuilder::row_overflows() const { return row_.bytes() > kMaxRowBytes; }
 
 absl::Status ResultBuilder::EndRow() {
   const std::size_t columns = excerpt_.headings.size();
@@ -90,21 +86,21 @@ absl::Status ResultBuilder::EndRow() {
     return absl::InvalidArgumentError(
         fmt::format("row {} has {} cells for {} columns", excerpt_.row_count + 1, cells_, columns));
   }
-  row_.append("]");
-  bytes_ += row_.size() + 1;
-  absl::Status size = CheckSize("a row of the result", row_.size(), kMaxRowBytes);
+  const std::string row = row_.Finish();
+  bytes_ += row.size() + 1;
+  absl::Status size = CheckSize("a row of the result", row.size(), kMaxRowBytes);
   size.Update(CheckSize("the result", bytes_, kMaxBytes));
   if (!size.ok()) return size;
   if (excerpt_.row_count < kFirstRows && bytes_ <= kFirstBytes) {
-    Push(first_rows_, row_);
+    first_rows_.Raw(row);
   } else {
-    if (item_.rows.empty() || item_.rows.back().json.size() + row_.size() > kPartBytes) {
-      item_.rows.push_back({.offset = excerpt_.row_count});
+    if (!part_.empty() && part_.bytes() + row.size() > kPartBytes) {
+      item_.rows.back().json = part_.Finish();
     }
-    Push(item_.rows.back().json, row_);
+    if (part_.empty()) item_.rows.push_back({.offset = excerpt_.row_count});
+    part_.Raw(row);
   }
   ++excerpt_.row_count;
-  row_.clear();
   cells_ = 0;
   return absl::OkStatus();
 }
@@ -113,17 +109,17 @@ absl::StatusOr<Item> ResultBuilder::Finish() {
   const std::int64_t count = excerpt_.row_count;
   if (count == 0) return std::move(item_);
   if (absl::Status size =
-          CheckSize("the result's schema", item_.name.size() + columns_.size(), kMaxHeadBytes);
+          CheckSize("the result's schema", item_.name.size() + columns_.bytes(), kMaxHeadBytes);
       !size.ok()) {
     return size;
   }
-  for (Rows& rows : item_.rows) rows.json.append("]");
+  if (!part_.empty()) item_.rows.back().json = part_.Finish();
   // The rows come last: WithRows adds to them.
   item_.json = json::ObjectWriter()
                    .String("name", item_.name)
-                   .Raw("columns", columns_ + "]")
+                   .Raw("columns", columns_.Finish())
                    .Integer("row_count", count)
-                   .Raw("rows", first_rows_.empty() ? "[]" : first_rows_ + "]")
+                   .Raw("rows", first_rows_.Finish())
                    .Finish();
   excerpt_.title = fmt::format("Result{}{}: {} {}", item_.name.empty() ? "" : " ", item_.name,
                                count, count == 1 ? "row" : "rows");

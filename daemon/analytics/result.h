@@ -11,6 +11,7 @@
 
 #include "daemon/analytics/excerpt.h"
 #include "daemon/analytics/item.h"
+#include "daemon/json/array_writer.h"
 #include "daemon/json/document.h"
 
 namespace present::analytics {
@@ -35,9 +36,11 @@ class ResultBuilder {
  private:
   Item item_{.kind = v1::KIND_RESULT};
   Excerpt excerpt_;
-  std::string columns_;
-  std::string first_rows_;
-  std::string row_;
+  json::ArrayWriter columns_;
+  json::ArrayWriter first_rows_;
+  // The rows of the last of `item_.rows`.
+  json::ArrayWriter part_;
+  json::ArrayWriter row_;
   std::size_t cells_ = 0;
   std::size_t bytes_ = 0;
 };

@@ -5,6 +5,7 @@
 #include "present/v1/session.pb.h"
 #include "tests/bench/measure.h"
 #include "tests/bench/parts.h"
+#include "tests/fuzz/awkward.h"
 
 namespace present::bench {
 namespace {
@@ -67,6 +68,23 @@ ResultCost CostOfResult(int rows) {
           megabytes};
 }
 
+// A call's time, and how far it raises a new daemon's peak memory.
+void MeasureLargestCall(const std::string& what, const std::string& json, bool is_accepted,
+                        Report& report) {
+  const Server server;
+  const client::Client client = server.daemon().Connect();
+  v1::AppendAnalyticsRequest request;
+  request.set_turn("sessions/s/turns/t");
+  request.set_messages_json(json);
+  Start(client, request.turn());
+  const double idle = server.daemon().PeakMegabytes();
+  const double time = Milliseconds([&] {
+    Require(client.CallOnce<v1::AppendAnalyticsResponse>(request).ok() == is_accepted, what);
+  });
+  report.Figure(what + ", MiB", server.daemon().PeakMegabytes() - idle);
+  report.Figure(what + ", ms", time);
+}
+
 // A Session of 100 answers, with this many thoughts before each.
 v1::ListEntriesRequest Fill(const client::Client& client, int hidden) {
   v1::ListEntriesRequest request;
@@ -95,6 +113,12 @@ void MeasureViews(Report& report) {
   report.Compare("presentctl csv, ms", large.csv, small.csv, proportional);
   report.Compare("Growth of the daemon's peak memory, MiB", large.megabytes, small.megabytes,
                  proportional);
+
+  report.Section("The largest calls of AppendAnalytics");
+  MeasureLargestCall("240,000 rows", ResultOf(240'000), true, report);
+  MeasureLargestCall("32 MiB of digits, refused",
+                     R"({"a":[)" + fuzz::Copies("1,1,1,1,1,1,1,1,", 2'097'000) + "1]}", false,
+                     report);
 
   const Server server;
   const client::Client client = server.daemon().Connect();

@@ -130,6 +130,11 @@ TEST_F(Input, KeepsTheLimitsOfMessages) {
   ExpectLimit(10'000, "at most 10000", [](int count) {
     return AppendAnalytics(Copies(R"({"userMessage":{"text":""}})", count));
   });
+  // Four values hold the numbers and the text.
+  ExpectLimit(2'000'000, "over 2000000 values", [](int count) {
+    return AppendAnalytics(R"({"userMessage":{"text":"x"},"a":[)" + Copies("1", count - 4, ",") +
+                           "]}");
+  });
   ExpectLimit(kMiB, "the text is over", [](int size) {
     return AppendAnalytics(R"({"userMessage":{"text":")" + Letters(size) + "\"}}");
   });
