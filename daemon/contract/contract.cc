@@ -6,6 +6,7 @@
 
 #include "daemon/contract/block_type.h"
 #include "daemon/contract/markdown/document.h"
+#include "daemon/contract/markdown/safety.h"
 #include "daemon/contract/tool.h"
 #include "daemon/contract/validation.h"
 #include "daemon/contract/wording.h"
@@ -22,8 +23,9 @@ absl::StatusOr<std::string> ToMarkdown(const absl::StatusOr<Verdict>& verdict) {
                                                   sdk::Count(verdict->violation_count, "violation"),
                                                   first.path, first.message));
   }
-  MarkdownDocument document(
-      sdk::Join("\n\n", {sdk::Heading(1, verdict->title), sdk::Paragraphs(verdict->summary)}));
+  std::int64_t steps = kRenderingSteps;
+  MarkdownDocument document(steps, sdk::Join("\n\n", {sdk::Heading(1, verdict->title),
+                                                      sdk::Paragraphs(verdict->summary)}));
   for (const BlockText& block : verdict->block_texts) document.Append(block.markdown);
   return document.Finish() + '\n';
 }

@@ -87,11 +87,11 @@ void AppendList(std::string& out, const Schema& schema, sdk::Value container, st
 
 }  // namespace
 
-std::string Outline(const Schema& schema, sdk::Value block) {
+std::string Outline(const Schema& schema, sdk::Value block, std::int64_t& steps) {
   const Schema& shared = ResponseSchema().Field("blocks")->item();
   // A block's only field needs no label.
   const bool labelled = schema.children.size() > shared.children.size() + 2;
-  MarkdownDocument out;
+  MarkdownDocument out(steps);
   for (const sdk::Value value : block) {
     if (value.key() == "type" || shared.Field(value.key()) != nullptr) continue;
     const Schema& field = *schema.Field(value.key());

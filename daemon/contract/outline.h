@@ -1,6 +1,7 @@
 // The Markdown of a block whose plugin does not render it.
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 #include "daemon/contract/schema.h"
@@ -9,7 +10,7 @@
 namespace present::contract {
 
 // Labels each value with its field. An array of objects whose values each fit a line is a table,
-// any other a list.
-std::string Outline(const Schema& schema, sdk::Value block);
+// any other a list. Checking it draws on `steps`.
+std::string Outline(const Schema& schema, sdk::Value block, std::int64_t& steps);
 
 }  // namespace present::contract

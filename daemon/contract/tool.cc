@@ -4,6 +4,7 @@
 #include <re2/re2.h>
 
 #include "daemon/contract/wording.h"
+#include "daemon/json/array_writer.h"
 #include "daemon/json/writer.h"
 #include "present/markdown.h"
 
@@ -30,14 +31,10 @@ constexpr LazyRE2 kPortablePattern = {
     R"((?:[^\\(\[\]{}]|\\[dDwWsSnrt^$\\.*+?()\[\]{}|/]|\{\d+(?:,\d*)?\}|\(\?:|\(+[^?\\(\[\]{}]|)"
     R"(\(*(?:\\[dDwWsS.]|\[(?:[^\\\[\]]|\\[dDwWsSnrt^$\\.*+?()\[\]{}|/-])+\]))*)"};
 
-template <class Items, class Append>
-std::string Array(const Items& items, Append append) {
-  std::string out(1, '[');
-  for (const auto& item : items) {
-    if (out.size() > 1) out += ',';
-    append(out, item);
-  }
-  return out + ']';
+std::string Strings(std::span<const std::string_view> texts) {
+  json::ArrayWriter array;
+  for (const std::string_view text : texts) json::AppendString(array.Next(), text);
+  return array.Finish();
 }
 
 class SchemaWriter {
@@ -48,8 +45,8 @@ class SchemaWriter {
   std::string Write(const Schema& schema, bool nullable = false) {
     if (schema.kind == Kind::kBlock) {
       if (blocks_.size() == 1) return Write(*blocks_[0]);
-      const auto append = [&](std::string& out, const Schema* block) { out += Write(*block); };
-      return json::ObjectWriter().Raw("anyOf", Array(blocks_, append)).Finish();
+      const auto write = [&](const Schema* block) { return Write(*block); };
+      return json::ObjectWriter().Raw("anyOf", json::ArrayOf(blocks_, write)).Finish();
     }
     if (nullable && (schema.is_container() || !schema.choices.empty())) {
       return fmt::format(R"({{"anyOf":[{},{{"type":"null"}}]}})", Write(schema));
@@ -82,7 +79,7 @@ class SchemaWriter {
           schema.choices.size() > 1) {
         return Note(notes, fmt::format("Exactly {}.", Expected(schema)));
       }
-      out.Raw("enum", Array(schema.choices, json::AppendString));
+      out.Raw("enum", Strings(schema.choices));
       return;
     }
 
@@ -148,11 +145,10 @@ class SchemaWriter {
       if (strict || field.required) required.push_back(field.name);
     }
     out.Raw("properties", properties.Finish());
-    if (!required.empty()) out.Raw("required", Array(required, json::AppendString));
+    if (!required.empty()) out.Raw("required", Strings(required));
     if (dialect_ == Dialect::kGemini) {
       // So that a block's type comes before the fields that depend on it.
-      if (schema.Field("type") != nullptr)
-        out.Raw("propertyOrdering", Array(names, json::AppendString));
+      if (schema.Field("type") != nullptr) out.Raw("propertyOrdering", Strings(names));
     } else {
       out.Bool("additionalProperties", false);
     }

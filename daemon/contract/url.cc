@@ -18,6 +18,41 @@ namespace {
 
 constexpr auto npos = std::string_view::npos;
 
+class ByteSet {
+ public:
+  consteval explicit ByteSet(std::string_view bytes, bool with_non_ascii = false) {
+    for (const unsigned char byte : bytes) has_[byte] = true;
+    std::fill(has_.begin() + 0x80, has_.end(), with_non_ascii);
+  }
+
+  // Removes and returns the start of `text`, up to the first byte that is in the set.
+  std::string_view TakeUntil(std::string_view& text) const {
+    const auto* stop = std::ranges::find_if(text, [this](unsigned char c) { return has_[c]; });
+    const std::string_view taken(text.begin(), stop);
+    text.remove_prefix(taken.size());
+    return taken;
+  }
+
+  bool IsIn(std::string_view text) const {
+    TakeUntil(text);
+    return !text.empty();
+  }
+
+ private:
+  std::array<bool, 256> has_ = {};
+};
+
+constexpr ByteSet kEndsScheme(":");
+constexpr ByteSet kEndsAuthority("/?#");
+constexpr ByteSet kEndsSegment("/");
+constexpr ByteSet kEndsPath("?#");
+constexpr ByteSet kEndsQuery("#");
+constexpr ByteSet kForbiddenInHost(" #%/:<>?@[\\]^|");
+constexpr ByteSet kNonAscii("", true);
+constexpr ByteSet kEncodedInPath("\"<>^`{}", true);
+constexpr ByteSet kEncodedInQuery("\"<>'", true);
+constexpr ByteSet kEncodedInFragment("\"<>`", true);
+
 absl::Status Fault(const char* message) { return absl::InvalidArgumentError(message); }
 
 std::string Lower(std::string_view text) {
@@ -26,38 +61,28 @@ std::string Lower(std::string_view text) {
   return lower;
 }
 
-bool IsAscii(std::string_view text) { return std::ranges::all_of(text, absl::ascii_isascii); }
-
-// Removes and returns the start of `text`, up to the first of `stops`.
-std::string_view TakeUntil(std::string_view& text, std::string_view stops) {
-  const std::string_view taken(text.begin(), std::ranges::find_first_of(text, stops));
-  text.remove_prefix(taken.size());
-  return taken;
-}
-
 bool HasSpaceOrControl(std::string_view text) {
-  unsigned char before = 0;
-  for (const unsigned char c : text) {
-    if (c <= ' ' || c == 0x7f || (before == 0xc2 && c < 0xa0)) return true;
-    before = c;
+  // With no early exit, the compiler tests many bytes at once.
+  unsigned char found = 0;
+  for (const unsigned char c : text) found |= c <= ' ' || c == 0x7f ? 1 : 0;
+  for (std::size_t i = 0; (i = text.find('\xc2', i)) != npos && ++i < text.size();) {
+    if (static_cast<unsigned char>(text[i]) < 0xa0) return true;
   }
-  return false;
+  return found != 0;
 }
 
-void AppendEncoded(std::string& out, std::string_view text, std::string_view also) {
+void AppendEncoded(std::string& out, std::string_view text, const ByteSet& encoded) {
   constexpr std::string_view kHex = "0123456789ABCDEF";
-  for (const char c : text) {
-    const auto byte = static_cast<unsigned char>(c);
-    if (byte >= 0x80 || c == '"' || c == '<' || c == '>' || std::ranges::count(also, c) > 0) {
-      out += {'%', kHex[byte >> 4], kHex[byte & 15]};
-    } else {
-      out += c;
-    }
+  for (out += encoded.TakeUntil(text); !text.empty(); out += encoded.TakeUntil(text)) {
+    const auto byte = static_cast<unsigned char>(text[0]);
+    for (const char c : {'%', kHex[byte >> 4], kHex[byte & 15]}) out += c;
+    text.remove_prefix(1);
   }
 }
 
 // A % that starts no escape is left, and is then forbidden in a host.
 std::string DecodeHost(std::string_view host) {
+  if (host.find('%') == npos) return Lower(host);
   std::string out;
   for (std::size_t i = 0; i < host.size(); ++i) {
     auto byte = static_cast<unsigned char>(host[i]);
@@ -117,11 +142,8 @@ std::optional<std::string> Host(std::string_view written) {
   }
   std::optional<std::string> host = DecodeHost(written);
   if (HasSpaceOrControl(*host)) return std::nullopt;
-  if (!IsAscii(*host)) host = Punycode(*host);
-  constexpr std::string_view kForbidden = " #%/:<>?@[\\]^|";
-  if (!host || host->empty() || std::ranges::find_first_of(*host, kForbidden) != host->end()) {
-    return std::nullopt;
-  }
+  if (kNonAscii.IsIn(*host)) host = Punycode(*host);
+  if (!host || host->empty() || kForbiddenInHost.IsIn(*host)) return std::nullopt;
 
   // A host that ends in a number is an IPv4 address, or nothing.
   std::string_view name = *host;
@@ -148,11 +170,11 @@ void AppendPath(std::string& out, std::string_view path) {
   if (path.empty()) out += '/';
   while (!path.empty()) {
     path.remove_prefix(1);
-    const std::string_view segment = TakeUntil(path, "/");
+    const std::string_view segment = kEndsSegment.TakeUntil(path);
     const int dots = Dots(segment);
     if (dots == 2) out.resize(std::max(root, out.rfind('/')));
     if (dots == 0 || path.empty()) out += '/';
-    if (dots == 0) AppendEncoded(out, segment, "^`{}");
+    if (dots == 0) AppendEncoded(out, segment, kEncodedInPath);
   }
 }
 
@@ -161,7 +183,7 @@ void AppendPath(std::string& out, std::string_view path) {
 absl::StatusOr<std::string> NormalizeUrl(std::string_view url) {
   if (url.starts_with('<')) return Fault("is HTML. Send only the URL in its src or href");
   std::string_view rest = url;
-  std::string out = Lower(TakeUntil(rest, ":"));
+  std::string out = Lower(kEndsScheme.TakeUntil(rest));
   if ((out != "http" && out != "https") || !rest.starts_with("://")) {
     return Fault("must start with https:// or http://. Local paths and other schemes are refused");
   }
@@ -170,8 +192,8 @@ absl::StatusOr<std::string> NormalizeUrl(std::string_view url) {
   }
   const int default_port = out == "http" ? 80 : 443;
   rest.remove_prefix(std::min(rest.find_first_not_of('/', 1), rest.size()));
-  std::string_view authority = TakeUntil(rest, "/?#");
-  const std::string_view path = TakeUntil(rest, "?#");
+  std::string_view authority = kEndsAuthority.TakeUntil(rest);
+  const std::string_view path = kEndsPath.TakeUntil(rest);
   if (authority.find('\\') != npos || path.find('\\') != npos) {
     return Fault("holds a backslash. Use /");
   }
@@ -186,7 +208,7 @@ absl::StatusOr<std::string> NormalizeUrl(std::string_view url) {
       authority.find(':', authority.starts_with('[') ? authority.find(']') : 0);
   const std::optional<std::string> host = Host(authority.substr(0, colon));
   if (!host) return Fault("has no valid host");
-  out.reserve(url.size() + 1);
+  out.reserve(2 * url.size());
   out.append("://").append(*host);
   if (colon != npos && colon + 1 < authority.size()) {
     std::uint16_t port = 0;
@@ -199,8 +221,8 @@ absl::StatusOr<std::string> NormalizeUrl(std::string_view url) {
   }
 
   AppendPath(out, path);
-  AppendEncoded(out, TakeUntil(rest, "#"), "'");
-  AppendEncoded(out, rest, "`");
+  AppendEncoded(out, kEndsQuery.TakeUntil(rest), kEncodedInQuery);
+  AppendEncoded(out, rest, kEncodedInFragment);
   return out;
 }
 

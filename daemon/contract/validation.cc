@@ -6,6 +6,7 @@
 #include <atomic>
 #include <charconv>
 
+#include "daemon/contract/findings.h"
 #include "daemon/contract/markdown/document.h"
 #include "daemon/contract/markdown/safety.h"
 #include "daemon/contract/observer.h"
@@ -18,6 +19,14 @@ namespace {
 
 // What a plugin's path or message may add to a reply.
 constexpr std::size_t kMaxFindingBytes = 1000;
+
+// Whether `text` is a field of the block that the walk has checked as Markdown.
+bool IsMarkdownField(const WalkedBlock& block, std::string_view text) {
+  return std::ranges::any_of(block.type->schema.children, [&](const Schema& field) {
+    return field.format == Schema::Format::kMarkdown &&
+           sdk::Value(block.tree)[field.name].text() == text;
+  });
+}
 
 class Validation {
  public:
@@ -121,21 +130,18 @@ class Validation {
     if (violations.empty()) return;
     std::vector<Finding>& listed = walk_.verdict().violations;
     const std::ptrdiff_t earlier = std::ssize(listed);
-    for (const auto& [relative, code, message] : violations) {
+    for (const host::Violation& violation : violations) {
       std::string path =
-          fmt::format("/blocks/{}{}", block.index, json::Head(relative, kMaxFindingBytes));
+          fmt::format("/blocks/{}{}", block.index, json::Head(violation.path, kMaxFindingBytes));
       // Where the schema has found a fault, the plugin saw a placeholder or the same fault.
       if (std::ranges::count(listed.begin(), listed.begin() + earlier, path, &Finding::path) > 0) {
         continue;
       }
-      Refuse({std::move(path), code, std::string(json::Head(message, kMaxFindingBytes))});
+      Refuse(walk_.verdict(), [&] {
+        return Finding{std::move(path), violation.code,
+                       std::string(json::Head(violation.message, kMaxFindingBytes))};
+      });
     }
-  }
-
-  void Refuse(Finding violation) {
-    Verdict& verdict = walk_.verdict();
-    if (++verdict.violation_count > kMaxListedViolations) return;
-    verdict.violations.push_back(std::move(violation));
   }
 
   absl::Status AddText(const WalkedBlock& block, const host::Review& review) {
@@ -143,43 +149,52 @@ class Validation {
     const auto known = std::ranges::find(known_texts_, block.index, &BlockText::index);
     if (known != known_texts_.end()) {
       text = std::move(known->markdown);
-      for (MarkdownFault& fault : TextFaults(text, text_steps_)) {
-        Refuse({fmt::format("/blocks/{}", block.index), std::string(fault.code),
-                "The Markdown kept with this block is refused. " + fault.message});
+      for (const MarkdownFault& fault : TextFaults(text)) {
+        Refuse(walk_.verdict(), [&] {
+          return Finding{fmt::format("/blocks/{}", block.index), std::string(fault.code),
+                         "The Markdown kept with this block is refused. " + fault.message};
+        });
       }
       return absl::OkStatus();
     }
 
     const sdk::Value tree(block.tree);
     const std::string heading = sdk::Heading(2, tree["title"].text());
-    // What is stored must pass the check above when it is imported.
     const auto fits = [&](std::string_view body) {
       if (body.size() > host::kMaxMarkdownBytes) return false;
-      MarkdownDocument document(heading);
+      if (purpose_ == Purpose::kRender) {
+        // The document that it goes into will seal it.
+        text = sdk::Join("\n\n", {heading, body.substr(0, body.find_last_not_of('\n') + 1)});
+        return true;
+      }
+      MarkdownDocument document(rendering_steps_, heading);
       document.Append(body);
       text = document.Finish();
-      // What is only shown need not leave steps for other blocks.
-      std::int64_t own_steps = kSharedSteps;
-      return TextFaults(text, purpose_ == Purpose::kRender ? own_steps : text_steps_).empty();
+      // What is stored must pass the check above when it is imported.
+      return TextFaults(text).empty();
     };
     if (review.markdown) {
-      const std::vector<MarkdownFault> faults = FindMarkdownFaults(*review.markdown);
+      const std::vector<MarkdownFault> faults =
+          IsMarkdownField(block, *review.markdown)
+              ? std::vector<MarkdownFault>()
+              : FindMarkdownFaults(*review.markdown, rendering_steps_);
       for (const MarkdownFault& fault : faults) {
         if (fault.code == kTooComplex) continue;
         return block.type->plugin->health().Fail("it rendered unsafe Markdown", fault.message);
       }
       if (faults.empty() && fits(*review.markdown)) return absl::OkStatus();
     }
-    if ((block.type == nullptr || !fits(Outline(block.type->schema, tree))) &&
+    if ((block.type == nullptr || !fits(Outline(block.type->schema, tree, rendering_steps_))) &&
         !fits(sdk::CodeBlock("json", Json(block)))) {
       text = sdk::Join("\n\n", {heading, sdk::Text(Json(block))});
     }
     return absl::OkStatus();
   }
 
-  static std::vector<MarkdownFault> TextFaults(std::string_view text, std::int64_t& steps) {
+  std::vector<MarkdownFault> TextFaults(std::string_view text) {
     // A title's heading comes on top of what a plugin may render.
-    if (text.size() <= host::kMaxMarkdownBytes + 1024) return FindMarkdownFaults(text, steps);
+    if (text.size() <= host::kMaxMarkdownBytes + 1024)
+      return FindMarkdownFaults(text, walk_.markdown_steps());
     return {{"too_large", "It is over 128 KiB."}};
   }
 
@@ -189,8 +204,7 @@ class Validation {
   const Contract::Validated done_;
   Walk walk_;
   bool is_utf8_ = true;
-  // For checking the Markdown that is kept with blocks.
-  std::int64_t text_steps_ = kSharedSteps;
+  std::int64_t rendering_steps_ = kRenderingSteps;
   // One for each walked block. Each plugin writes only its own.
   std::vector<absl::StatusOr<host::Review>> reviews_;
   // The reviews that are out, and one for Start.

@@ -2,21 +2,19 @@
 
 #include <algorithm>
 
+#include "daemon/json/array_writer.h"
 #include "daemon/json/writer.h"
 
 namespace present::contract {
 
 std::string ToJson(std::span<const Finding> findings) {
-  std::string out(1, '[');
-  for (const auto& [path, code, message] : findings) {
-    if (out.size() > 1) out += ',';
-    out += json::ObjectWriter()
-               .String("path", path)
-               .String("code", code)
-               .String("message", message)
-               .Finish();
-  }
-  return out + ']';
+  return json::ArrayOf(findings, [](const Finding& finding) {
+    return json::ObjectWriter()
+        .String("path", finding.path)
+        .String("code", finding.code)
+        .String("message", finding.message)
+        .Finish();
+  });
 }
 
 std::string DeliveredResult(std::span<const Finding> repairs) {

@@ -1,17 +1,16 @@
 #include "daemon/contract/walk.h"
 
 #include <fmt/core.h>
-#include <re2/re2.h>
 
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <optional>
 #include <utility>
 
-#include "absl/strings/ascii.h"
-#include "daemon/contract/markdown/safety.h"
-#include "daemon/contract/url.h"
+#include "daemon/contract/findings.h"
 #include "daemon/contract/wording.h"
+#include "daemon/json/decimal.h"
 #include "daemon/json/text.h"
 #include "daemon/json/writer.h"
 
@@ -21,28 +20,11 @@ namespace {
 using Kind = Schema::Kind;
 using json::Type;
 
-// Past these, a response is certain to be too large, and checking more of it would only cost time.
+// Past this, a response is certain to be too large, and checking more of it would only cost time.
 constexpr std::size_t kMaxWrittenBytes = 2 * kMaxCanonicalBytes;
-constexpr std::size_t kMaxUnquotedBytes = 4 * kMaxCanonicalBytes;
-
-constexpr std::string_view kShorten = "Shorten it, or split it over several calls.";
 
 bool IsNothing(const json::Value& value) {
   return value.type == Type::kNull || (value.type == Type::kString && json::IsBlank(value.text));
-}
-
-// Removes a byte-order mark, and one code fence, from around the whole text.
-std::string_view Unwrapped(std::string_view text) {
-  if (text.starts_with("\ufeff")) text.remove_prefix(3);
-  std::string_view inner = json::Trim(text);
-  const char mark = inner.starts_with('~') ? '~' : '`';
-  const std::size_t width = inner.find_first_not_of(mark);
-  if (width < 3 || width == std::string_view::npos) return text;
-  // The fence need not be closed: the parser will tell if the JSON is cut off.
-  inner = inner.substr(width, inner.find_last_not_of(mark) + 1 - width);
-  // The language's name goes, and its line break stays: errors keep their line numbers.
-  inner.remove_prefix(std::min(inner.find_first_not_of(" \t"), inner.size()));
-  return {std::ranges::find_if_not(inner, absl::ascii_isalnum), inner.end()};
 }
 
 // A node for a finding about a member that the tree does not hold.
@@ -50,39 +32,17 @@ PresentValue Member(const PresentValue& object, std::string_view key) {
   return {.parent = &object, .key = sdk::ToText(sdk::Excerpt(key))};
 }
 
-std::string Cause(const absl::Status& status) { return std::string(status.message()); }
-
 }  // namespace
 
-template <class Message>
-void Walk::Refuse(const PresentValue& at, std::string_view code, Message message) {
-  if (++verdict_.violation_count > kMaxListedViolations) return;
-  verdict_.violations.push_back({host::PathOf(at), std::string(code), message()});
-}
-
-void Walk::Repair(const PresentValue& at, std::string_view code, std::string_view message) {
-  if (verdict_.repairs.size() == kMaxListedRepairs) return;
-  verdict_.repairs.push_back({host::PathOf(at), std::string(code), std::string(message)});
-}
-
 void Walk::Run(std::string_view arguments) {
-  if (arguments.size() > kMaxArgumentBytes) {
-    return Refuse(root_, "too_large", [&] {
-      return fmt::format("The arguments are {} bytes; a response may have {}. {}", arguments.size(),
-                         kMaxCanonicalBytes, kShorten);
-    });
-  }
-  const std::string_view text = Unwrapped(arguments);
-  if (text.size() != arguments.size()) {
-    Repair(root_, "unwrapped", "Removed a code fence or a byte-order mark from around the JSON.");
-  }
-  const json::Value* response = Parse(text, root_);
+  const json::Value* response = source_.Read(arguments, root_);
   if (response == nullptr || (purpose_ == Purpose::kImport && KeepOtherVersion(*response))) return;
 
-  verdict_.canonical.reserve(std::min(text.size() + 64, kMaxWrittenBytes));
+  verdict_.canonical.reserve(std::min(arguments.size() + 64, kMaxWrittenBytes));
   Run(ResponseSchema(), *response);
 
   const std::size_t size = verdict_.canonical.size() + unwritten_bytes_;
+  gave_up_ |= source_.gave_up();
   if (size <= kMaxCanonicalBytes && !gave_up_) return;
   // It comes first, so that it is listed however many other violations there are.
   ++verdict_.violation_count;
@@ -111,45 +71,11 @@ bool Walk::KeepOtherVersion(const json::Value& response) {
                                   .text = sdk::ToText(value->text)};
   }
   if (json::IsBlank(root()["summary"].text())) {
-    Refuse(Member(root_, "summary"), "missing_field",
+    Refuse(verdict_, Member(root_, "summary"), "missing_field",
            [] { return "A response of any version needs a summary."; });
   }
   json::AppendValue(verdict_.canonical, response);
   return true;
-}
-
-const json::Value* Walk::Parse(std::string_view text, const PresentValue& at) {
-  absl::StatusOr<json::Document> document = json::Document::Parse(text, kMaxDepth, kMaxValues);
-  if (document.ok()) return &documents_.emplace_back(*std::move(document)).root();
-  if (absl::IsResourceExhausted(document.status())) {
-    Refuse(at, "too_large", [&] {
-      return fmt::format("This is far over the {} bytes that a response may have: {}. {}",
-                         kMaxCanonicalBytes, Cause(document.status()), kShorten);
-    });
-  } else {
-    Refuse(at, "malformed_json", [&] {
-      const std::string cause = Cause(document.status());
-      return documents_.empty()
-                 ? fmt::format("The arguments are {}. Send one complete JSON object.", cause)
-                 : fmt::format("This string holds {}. Send the value itself, not in quotes.",
-                               cause);
-    });
-  }
-  return nullptr;
-}
-
-const json::Value* Walk::Unquoted(const json::Value& in, const PresentValue& at) {
-  const std::string_view text = json::Trim(in.text);
-  if (!text.starts_with('[') && !text.starts_with('{')) return &in;
-  // Each costs a parse, however short it is.
-  unquoted_bytes_ += text.size() + 32;
-  if (unquoted_bytes_ > kMaxUnquotedBytes) {
-    gave_up_ = true;
-    return nullptr;
-  }
-  const json::Value* value = Parse(text, at);
-  if (value != nullptr) Repair(at, "parsed_string", "Parsed JSON that was sent as a string.");
-  return value;
 }
 
 void Walk::Any(const Schema& schema, const json::Value& in, PresentValue& out) {
@@ -157,7 +83,7 @@ void Walk::Any(const Schema& schema, const json::Value& in, PresentValue& out) {
   if (schema.kind == Kind::kBoolean) return Boolean(schema, in, out);
   if (!schema.is_container()) return Number(schema, in, out);
 
-  const json::Value* value = in.type == Type::kString ? Unquoted(in, out) : &in;
+  const json::Value* value = in.type == Type::kString ? source_.Unquoted(in, out) : &in;
   if (value == nullptr) return Placeholder(schema, out);
   if (value->type != (schema.kind == Kind::kArray ? Type::kArray : Type::kObject)) {
     return WrongType(schema, *value, out);
@@ -170,23 +96,21 @@ void Walk::Any(const Schema& schema, const json::Value& in, PresentValue& out) {
 void Walk::Text(const Schema& schema, const json::Value& in, PresentValue& out) {
   if (in.type != Type::kString || json::IsBlank(in.text)) [[unlikely]] {
     if (IsNothing(in) && schema.if_blank != nullptr && schema.if_blank != &in) {
-      Repair(out, "filled_blank", "Put a placeholder where the text was blank.");
+      Repair(verdict_, out, "filled_blank", "Put a placeholder where the text was blank.");
       return Text(schema, *schema.if_blank, out);
     }
     if (in.type == Type::kNumber || in.type == Type::kBool) {
-      Repair(out, "made_text", "Stored a number or boolean as text, as it was written.");
+      Repair(verdict_, out, "made_text", "Stored a number or boolean as text, as it was written.");
     } else if (in.type != Type::kString) {
       return WrongType(schema, in, out);
     } else if (schema.if_absent != &in) {
-      Refuse(out, "blank",
+      Refuse(verdict_, out, "blank",
              [&] { return fmt::format("This must not be blank. Send {}.", Expected(schema)); });
       return Placeholder(schema, out);
     }
   }
-  const bool plain = schema.format == Schema::Format::kNone && schema.choices.empty() &&
-                     schema.pattern == nullptr && schema.min_size == 0 &&
-                     in.text.size() <= schema.max_size;
-  const std::string_view text = plain ? in.text : Constrained(schema, in.text, out);
+  const std::string_view text =
+      TextRules::SurelyKeep(schema, in.text) ? in.text : text_rules_.Apply(schema, in.text, out);
   out.kind = PRESENT_STRING;
   out.text = sdk::ToText(text);
   if (text.size() > kMaxCanonicalBytes) {
@@ -199,84 +123,16 @@ void Walk::Text(const Schema& schema, const json::Value& in, PresentValue& out) 
   }
 }
 
-std::string_view Walk::Constrained(const Schema& schema, std::string_view text,
-                                   const PresentValue& at) {
-  if (!schema.choices.empty()) return Choice(schema, text, at);
-  if (schema.format == Schema::Format::kUrl) {
-    text = Url(schema, text, at);
-  } else {
-    CheckLength(schema, text, at);
-  }
-  if (text.size() > kMaxCanonicalBytes) return text;
-  // Text at twice its limit has to be written anew, whatever else is wrong with it.
-  if (schema.format == Schema::Format::kMarkdown &&
-      (text.size() <= schema.max_size || json::Length(text) / 2 < schema.max_size)) {
-    for (MarkdownFault& fault : FindMarkdownFaults(text, markdown_steps_)) {
-      Refuse(at, fault.code, [&] { return std::move(fault.message); });
-    }
-  }
-  if (schema.pattern != nullptr &&
-      !RE2::PartialMatch({text.data(), text.size()}, *schema.pattern)) {
-    Refuse(at, "pattern_mismatch", [&] {
-      return fmt::format("{} must match the pattern {}{}{}", sdk::Quote(text),
-                         schema.pattern->pattern(), schema.description.empty() ? "" : " — ",
-                         schema.description);
-    });
-  }
-  return text;
-}
-
-bool Walk::CheckLength(const Schema& schema, std::string_view text, const PresentValue& at) {
-  // A text has no more code units than bytes.
-  if (schema.min_size == 0 && text.size() <= schema.max_size) return true;
-  const std::size_t length = json::Length(text);
-  if (length >= schema.min_size && length <= schema.max_size) return true;
-  const bool is_long = length > schema.max_size;
-  Refuse(at, is_long ? "too_long" : "too_short", [&] {
-    return fmt::format("{} has {}; it may have at {} {}.", sdk::Quote(text),
-                       sdk::Count(length, "character"), is_long ? "most" : "least",
-                       is_long ? schema.max_size : schema.min_size);
-  });
-  return false;
-}
-
-std::string_view Walk::Choice(const Schema& schema, std::string_view text, const PresentValue& at) {
-  if (std::ranges::find(schema.choices, text) != schema.choices.end()) return text;
-  const auto alike = [&](std::string_view choice) { return EqualIgnoringCase(choice, text); };
-  if (std::ranges::count_if(schema.choices, alike) == 1) {
-    Repair(at, "changed_case", "Changed the letter case.");
-    return *std::ranges::find_if(schema.choices, alike);
-  }
-  Refuse(at, "not_allowed", [&] {
-    return fmt::format("{} is not allowed. {}", sdk::Quote(text), Offer(text, schema.choices));
-  });
-  return text;
-}
-
-std::string_view Walk::Url(const Schema& schema, std::string_view text, const PresentValue& at) {
-  const std::string_view trimmed = json::Trim(text);
-  if (trimmed.size() != text.size()) Repair(at, "trimmed_url", "Removed blanks around a URL.");
-  if (!CheckLength(schema, trimmed, at)) return trimmed;
-  const absl::StatusOr<std::string> url = NormalizeUrl(trimmed);
-  if (!url.ok()) {
-    Refuse(at, "invalid_url",
-           [&] { return fmt::format("The URL {} {}.", sdk::Quote(trimmed), Cause(url.status())); });
-    return trimmed;
-  }
-  if (*url == trimmed) return trimmed;
-  CheckLength(schema, *url, at);
-  return Keep(*url);
-}
-
 void Walk::Number(const Schema& schema, const json::Value& in, PresentValue& out) {
   if (in.type == Type::kString && json::IsNumber(in.text)) {
-    Repair(out, "made_number", "Stored a number that was in quotes as a number.");
+    Repair(verdict_, out, "made_number", "Stored a number that was in quotes as a number.");
   } else if (in.type != Type::kNumber) {
     return WrongType(schema, in, out);
   }
-  const double number = json::ToDouble(in.text);
+  const std::optional<double> as_written = json::ReadShortDecimal(in.text);
+  const double number = as_written ? *as_written : json::ToDouble(in.text);
   if (number < schema.minimum || number > schema.maximum) {
-    Refuse(out, "out_of_range", [&] {
+    Refuse(verdict_, out, "out_of_range", [&] {
       return fmt::format("{} is out of range. It must be {}.", sdk::Excerpt(in.text),
                          Range(schema));
     });
@@ -284,18 +140,22 @@ void Walk::Number(const Schema& schema, const json::Value& in, PresentValue& out
   } else if (schema.kind == Kind::kInteger && number != std::trunc(number)) {
     return WrongType(schema, in, out);
   }
-  const std::size_t start = verdict_.canonical.size();
-  json::AppendNumber(verdict_.canonical, number, in.text);
-  const std::string_view written = std::string_view(verdict_.canonical).substr(start);
   out.kind = PRESENT_NUMBER;
   out.number = number;
-  out.text = sdk::ToText(Keep(written));
+  if (as_written) {
+    verdict_.canonical += in.text;
+    out.text = sdk::ToText(in.text);
+    return;
+  }
+  const std::size_t start = verdict_.canonical.size();
+  json::AppendNumber(verdict_.canonical, number);
+  out.text = sdk::ToText(Keep(std::string_view(verdict_.canonical).substr(start), arena_));
 }
 
 void Walk::Boolean(const Schema& schema, const json::Value& in, PresentValue& out) {
   if (in.text != "true" && in.text != "false") return WrongType(schema, in, out);
   if (in.type == Type::kString) {
-    Repair(out, "made_boolean", "Stored a boolean that was in quotes as a boolean.");
+    Repair(verdict_, out, "made_boolean", "Stored a boolean that was in quotes as a boolean.");
   }
   verdict_.canonical += in.text;
   out.kind = PRESENT_BOOLEAN;
@@ -307,7 +167,7 @@ void Walk::Array(const Schema& schema, const json::Value& in, PresentValue& out)
   const std::size_t size = in.children.size();
   if (size < schema.min_size || size > schema.max_size) {
     const bool is_long = size > schema.max_size;
-    Refuse(out, is_long ? "too_many_items" : "too_few_items", [&] {
+    Refuse(verdict_, out, is_long ? "too_many_items" : "too_few_items", [&] {
       return fmt::format("This array has {}; it {} {}.{}", sdk::Count(size, "item"),
                          is_long ? "may have at most" : "needs at least",
                          is_long ? schema.max_size : schema.min_size,
@@ -318,7 +178,8 @@ void Walk::Array(const Schema& schema, const json::Value& in, PresentValue& out)
   PresentValue* items = NewChildren(out, size);
   std::string& json = verdict_.canonical;
   json += '[';
-  for (const json::Value& item : in.children) {
+  if (schema.item().kind == Kind::kString) CopyTexts(schema.item(), in.children, items, out);
+  for (const json::Value& item : in.children.subspan(out.child_count)) {
     if (json.size() > kMaxWrittenBytes) {
       gave_up_ = true;
       whole_ = false;
@@ -330,29 +191,47 @@ void Walk::Array(const Schema& schema, const json::Value& in, PresentValue& out)
   json += ']';
 }
 
+void Walk::CopyTexts(const Schema& schema, std::span<const json::Value> in, PresentValue* items,
+                     PresentValue& out) {
+  // After the closing quote of the last one.
+  const char* end = nullptr;
+  for (const json::Value& item : in) {
+    const std::string_view text = item.text;
+    if (!item.verbatim || !TextRules::SurelyKeep(schema, text) || json::IsBlank(text)) break;
+    // Only a comma and a quote may lie between.
+    if (end != nullptr && text.data() - end != 2) break;
+    end = text.data() + text.size() + 1;
+    items[out.child_count++] = {.kind = PRESENT_STRING, .parent = &out, .text = sdk::ToText(text)};
+  }
+  if (end != nullptr) verdict_.canonical += std::string_view(in.front().text.data() - 1, end);
+}
+
 void Walk::Object(const Schema& schema, const json::Value& in, PresentValue& out) {
   out.kind = PRESENT_OBJECT;
+  const std::span<const Schema> fields = schema.children;
   std::array<const json::Value*, kMaxFields> given;
-  std::fill_n(given.begin(), schema.children.size(), nullptr);
+  std::fill_n(given.begin(), fields.size(), nullptr);
   for (const json::Value& member : in.children) {
     const Schema* field = schema.Field(member.key);
-    if (field == nullptr || std::exchange(given[field - schema.children.data()], &member)) {
+    if (field == nullptr || std::exchange(given[field - fields.data()], &member)) {
       RefuseMember(schema, member.key, out);
     }
   }
 
   std::size_t count = 0;
-  for (std::size_t i = 0; i < schema.children.size(); ++i) {
-    const Schema& field = schema.children[i];
+  for (std::size_t i = 0; i < fields.size(); ++i) {
+    const Schema& field = fields[i];
     const json::Value*& value = given[i];
     if (field.if_missing != nullptr && (value == nullptr || IsNothing(*value))) {
-      Repair(Member(out, field.name), "filled_missing", "Filled in a field that was missing.");
+      Repair(verdict_, Member(out, field.name), "filled_missing",
+             "Filled in a field that was missing.");
       value = field.if_missing;
     } else if (!field.required && value != nullptr && IsNothing(*value)) {
       const bool is_default = field.if_absent != nullptr && field.if_absent->type == value->type &&
                               field.if_absent->text == value->text;
       if (!is_default) {
-        Repair(Member(out, field.name), "dropped_empty", "Left out an empty optional field.");
+        Repair(verdict_, Member(out, field.name), "dropped_empty",
+               "Left out an empty optional field.");
       }
       value = nullptr;
     }
@@ -363,8 +242,8 @@ void Walk::Object(const Schema& schema, const json::Value& in, PresentValue& out
   PresentValue* members = NewChildren(out, count);
   std::string& json = verdict_.canonical;
   json += '{';
-  for (std::size_t i = 0; i < schema.children.size(); ++i) {
-    const Schema& field = schema.children[i];
+  for (std::size_t i = 0; i < fields.size(); ++i) {
+    const Schema& field = fields[i];
     if (given[i] == nullptr && !field.required) continue;
     if (out.child_count > 0) json += ',';
     json += field.prefix;
@@ -374,7 +253,7 @@ void Walk::Object(const Schema& schema, const json::Value& in, PresentValue& out
       Any(field, *given[i], member);
       continue;
     }
-    Refuse(member, "missing_field", [&] {
+    Refuse(verdict_, member, "missing_field", [&] {
       return fmt::format("\"{}\" is required. Send {}.", field.name, Expected(field));
     });
     Placeholder(field, member);
@@ -384,7 +263,7 @@ void Walk::Object(const Schema& schema, const json::Value& in, PresentValue& out
 
 void Walk::RefuseMember(const Schema& schema, std::string_view key, const PresentValue& object) {
   const bool repeated = schema.Field(key) != nullptr;
-  Refuse(Member(object, key), repeated ? "duplicate_key" : "unknown_field", [&] {
+  Refuse(verdict_, Member(object, key), repeated ? "duplicate_key" : "unknown_field", [&] {
     if (repeated) return fmt::format("\"{}\" appears more than once. Send it once.", key);
     std::vector<std::string_view> names(schema.children.size());
     std::ranges::transform(schema.children, names.begin(), &Schema::name);
@@ -433,7 +312,7 @@ void Walk::Block(const json::Value& in, PresentValue& out) {
 const BlockType* Walk::FindType(std::string_view name) const {
   for (const std::unique_ptr<BlockType>& type : types_) {
     // Turning a type off stops only new blocks.
-    if (EqualIgnoringCase(type->name(), name) &&
+    if (type->name().size() == name.size() && EqualIgnoringCase(type->name(), name) &&
         (type->enabled() || purpose_ != Purpose::kPublish)) {
       return type.get();
     }
@@ -442,7 +321,7 @@ const BlockType* Walk::FindType(std::string_view name) const {
 }
 
 void Walk::RefuseType(const json::Value* name, const PresentValue& block) {
-  Refuse(Member(block, "type"), name == nullptr ? "missing_field" : "unknown_type", [&] {
+  Refuse(verdict_, Member(block, "type"), name == nullptr ? "missing_field" : "unknown_type", [&] {
     std::vector<std::string_view> names;
     for (const std::unique_ptr<BlockType>& type : types_) {
       if (type->enabled()) names.push_back(type->name());
@@ -454,7 +333,7 @@ void Walk::RefuseType(const json::Value* name, const PresentValue& block) {
 }
 
 void Walk::WrongType(const Schema& schema, const json::Value& in, PresentValue& out) {
-  Refuse(out, "wrong_type",
+  Refuse(verdict_, out, "wrong_type",
          [&] { return fmt::format("Found {}. Send {}.", Found(in), Expected(schema)); });
   Placeholder(schema, out);
 }
@@ -477,12 +356,6 @@ PresentValue* Walk::NewChildren(PresentValue& parent, std::size_t count) {
       arena_.allocate(count * sizeof(PresentValue), alignof(PresentValue)));
   parent.children = children;
   return children;
-}
-
-std::string_view Walk::Keep(std::string_view text) {
-  auto* copy = static_cast<char*>(arena_.allocate(text.size(), 1));
-  text.copy(copy, text.size());
-  return {copy, text.size()};
 }
 
 }  // namespace present::contract

@@ -12,8 +12,9 @@
 #include <vector>
 
 #include "daemon/contract/block_type.h"
-#include "daemon/contract/markdown/safety.h"
 #include "daemon/contract/schema.h"
+#include "daemon/contract/source.h"
+#include "daemon/contract/text_rules.h"
 #include "daemon/contract/verdict.h"
 #include "daemon/json/document.h"
 #include "present/value.h"
@@ -55,6 +56,7 @@ class Walk {
   Verdict& verdict() { return verdict_; }
   sdk::Value root() const { return sdk::Value(&root_); }
   std::span<const WalkedBlock> blocks() const { return blocks_; }
+  std::int64_t& markdown_steps() { return text_rules_.markdown_steps(); }
 
  private:
   // Each of these fills `out`, whose parent and key are set, and appends it to the canonical form.
@@ -65,50 +67,35 @@ class Walk {
   void Array(const Schema& schema, const json::Value& in, PresentValue& out);
   void Object(const Schema& schema, const json::Value& in, PresentValue& out);
   void Block(const json::Value& in, PresentValue& out);
+  // Takes in one step the first items of `out` that are text in canonical form, as is most of a
+  // table.
+  void CopyTexts(const Schema& schema, std::span<const json::Value> in, PresentValue* items,
+                 PresentValue& out);
   // For a value that is missing or of the wrong kind, so that a plugin can check the rest.
   void Placeholder(const Schema& schema, PresentValue& out);
   void WrongType(const Schema& schema, const json::Value& in, PresentValue& out);
 
-  // These return the text to store.
-  std::string_view Constrained(const Schema& schema, std::string_view text, const PresentValue& at);
-  std::string_view Choice(const Schema& schema, std::string_view text, const PresentValue& at);
-  std::string_view Url(const Schema& schema, std::string_view text, const PresentValue& at);
-
-  bool CheckLength(const Schema& schema, std::string_view text, const PresentValue& at);
   void RefuseMember(const Schema& schema, std::string_view key, const PresentValue& object);
   const BlockType* FindType(std::string_view name) const;
   void RefuseType(const json::Value* name, const PresentValue& block);
   bool KeepOtherVersion(const json::Value& response);
 
-  // Null after a violation.
-  const json::Value* Parse(std::string_view text, const PresentValue& at);
-  // `in` itself, or the container that it spells out as a string; null if that is malformed.
-  const json::Value* Unquoted(const json::Value& in, const PresentValue& at);
-
-  // These build a path and a message only for a finding that will be listed.
-  template <class Message>
-  void Refuse(const PresentValue& at, std::string_view code, Message message);
-  void Repair(const PresentValue& at, std::string_view code, std::string_view message);
-
   PresentValue* NewChildren(PresentValue& parent, std::size_t count);
-  std::string_view Keep(std::string_view text);
 
   const std::span<const std::unique_ptr<BlockType>> types_;
   const Purpose purpose_;
   const std::span<const BlockText> known_texts_;
 
   Verdict verdict_;
-  std::vector<json::Document> documents_;
   std::pmr::monotonic_buffer_resource arena_{16 << 10};
+  Source source_{verdict_};
+  TextRules text_rules_{verdict_, arena_};
   PresentValue root_ = {};
   std::vector<WalkedBlock> blocks_;
   // Whether the current block has every array and object that its schema promises a plugin.
   bool whole_ = true;
   // Of strings that are too long to be worth writing.
   std::size_t unwritten_bytes_ = 0;
-  // Of arrays and objects that came as strings.
-  std::size_t unquoted_bytes_ = 0;
-  std::int64_t markdown_steps_ = kSharedSteps;
   bool gave_up_ = false;
 };
 

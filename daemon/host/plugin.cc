@@ -1,6 +1,8 @@
 #include "daemon/host/plugin.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+
+#include <algorithm>
 
 #include "daemon/host/library.h"
 #include "daemon/host/process.h"
@@ -16,15 +18,21 @@ class SchemaPlugin final : public Plugin {
   void Submit(const Block& /*block*/, Done done) override { done(Review()); }
 };
 
-// Extends a JSON Pointer.
-void AppendKey(std::string& path, std::string_view key) {
+void AppendPath(std::string& path, const PresentValue& node) {
+  if (node.parent == nullptr) return;
+  AppendPath(path, *node.parent);
   path += '/';
-  for (const char c : key) {
-    if (c == '~' || c == '/') {
-      path += c == '~' ? "~0" : "~1";
-    } else {
-      path += c;
-    }
+  if (node.parent->kind != PRESENT_OBJECT) {
+    const fmt::format_int index(&node - node.parent->children);
+    path.append(index.data(), index.size());
+    return;
+  }
+  for (std::string_view key = sdk::ToView(node.key);;) {
+    const auto* mark = std::ranges::find_if(key, [](char c) { return c == '~' || c == '/'; });
+    path.append(key.data(), mark - key.begin());
+    if (mark == key.end()) return;
+    path += *mark == '~' ? "~0" : "~1";
+    key = {mark + 1, key.end()};
   }
 }
 
@@ -76,13 +84,9 @@ std::string_view Nonsense(const Review& review) {
 }
 
 std::string PathOf(const PresentValue& node) {
-  if (node.parent == nullptr) return "";
-  std::string path = PathOf(*node.parent);
-  if (node.parent->kind == PRESENT_OBJECT) {
-    AppendKey(path, sdk::ToView(node.key));
-  } else {
-    AppendKey(path, std::to_string(&node - node.parent->children));
-  }
+  std::string path;
+  path.reserve(47);
+  AppendPath(path, node);
   return path;
 }
 

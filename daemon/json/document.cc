@@ -9,6 +9,7 @@
 #include <cstring>
 #include <memory_resource>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "daemon/json/text.h"
@@ -20,12 +21,21 @@ namespace ondemand = simdjson::ondemand;
 
 // A thread keeps its working memory between texts up to this size.
 constexpr std::size_t kRetainedBytes = 128 << 10;
+constexpr std::size_t kCacheLine = 64;
 constexpr std::string_view kCutOff = "the text ends before the JSON is complete";
+
+// Where the values of one depth go. Siblings arrive one after another, so they are written in
+// place.
+struct Level {
+  // The first child of the container that is open.
+  Value* first = nullptr;
+  Value* next = nullptr;
+  Value* limit = nullptr;
+};
 
 struct Workspace {
   ondemand::parser parser;
-  // The children of the containers that are still open.
-  std::vector<Value> open;
+  std::vector<Level> levels;
 };
 
 absl::Status Malformed(std::string_view text, std::size_t offset, std::string_view cause) {
@@ -71,39 +81,41 @@ class Builder {
   absl::Status Build(Value& root) {
     const std::size_t size = text_.size() + 2;
     const std::size_t capacity = size + simdjson::SIMDJSON_PADDING;
-    copy_ = static_cast<char*>(arena_.allocate(capacity, 1));
+    // The text starts a cache line: a long copy to an odd address can take ten times as long.
+    copy_ = static_cast<char*>(arena_.allocate(kCacheLine + capacity, kCacheLine)) + kCacheLine - 1;
     end_ = copy_ + size;
     copy_[0] = '[';
     text_.copy(copy_ + 1, text_.size());
     copy_[size - 1] = ']';
     std::memset(copy_ + size, ' ', simdjson::SIMDJSON_PADDING);
     FindBackslash(copy_);
-    workspace_.open.clear();
+    workspace_.levels.clear();
+    workspace_.levels.reserve(max_depth_ + 1);
+    Level& top = workspace_.levels.emplace_back(Level{&root, &root, &root + 1});
 
     ondemand::array wrapper;
     simdjson::error_code error = workspace_.parser.iterate(copy_, size, capacity).get(document_);
     if (!error) error = document_.get_array().get(wrapper);
     if (error) return Unindexable(text_, error);
     for (auto item : wrapper) {
-      if (!workspace_.open.empty() || item.error()) return Trailing();
-      if (!Read(item.value_unsafe(), 0, {})) return status_;
+      if (values_ > 0 || item.error()) return Trailing();
+      if (!Read(item.value_unsafe(), top, {})) return status_;
     }
     if (Here() != end_) return Trailing();
-    if (workspace_.open.empty()) return Malformed(text_, text_.size(), "there is no JSON value");
-    root = workspace_.open.front();
+    if (values_ == 0) return Malformed(text_, text_.size(), "there is no JSON value");
     return absl::OkStatus();
   }
 
  private:
   // Adds the value to the open container. Inlined, a loop over strings makes no call.
-  [[gnu::always_inline]] bool Read(ondemand::value& in, int depth, std::string_view key) {
+  [[gnu::always_inline]] bool Read(ondemand::value& in, Level& level, std::string_view key) {
     if (++values_ > max_values_) return TooMany();
+    if (level.next == level.limit) Extend(level);
+    Value& out = *new (level.next++) Value{.key = key};
     std::string_view token = in.raw_json_token();
-    if (token.starts_with('[')) return ReadArray(in, depth + 1, key);
-    if (token.starts_with('{')) return ReadObject(in, depth + 1, key);
+    if (token.starts_with('[')) return ReadArray(in, Open(level), out);
+    if (token.starts_with('{')) return ReadObject(in, Open(level), out);
     while (!token.empty() && IsSpace(token.back())) token.remove_suffix(1);
-    Value& out = workspace_.open.emplace_back();
-    out.key = key;
     if (!token.starts_with('"')) return ReadWord(token, out);
     out.type = Type::kString;
     if (backslash_ < token.data() + token.size()) {
@@ -122,24 +134,23 @@ class Builder {
     return out.type == Type::kBool || IsNumber(token) || Fail(token.data(), "expected a value");
   }
 
-  bool ReadArray(ondemand::value& in, int depth, std::string_view key) {
+  bool ReadArray(ondemand::value& in, Level* level, Value& out) {
     ondemand::array array;
-    if (depth > max_depth_) return TooDeep();
+    if (level == nullptr) return TooDeep();
     if (in.get_array().get(array)) return Fail(Here(), "expected an array");
-    const std::size_t first = workspace_.open.size();
     for (auto item : array) {
       if (item.error()) return Fail(Here(), "expected a comma or ]");
-      if (!Read(item.value_unsafe(), depth, {})) return false;
+      if (!Read(item.value_unsafe(), *level, {})) return false;
     }
-    Close(Type::kArray, key, first);
+    out.type = Type::kArray;
+    out.children = {level->first, level->next};
     return true;
   }
 
-  bool ReadObject(ondemand::value& in, int depth, std::string_view key) {
+  bool ReadObject(ondemand::value& in, Level* level, Value& out) {
     ondemand::object object;
-    if (depth > max_depth_) return TooDeep();
+    if (level == nullptr) return TooDeep();
     if (in.get_object().get(object)) return Fail(Here(), "expected an object");
-    const std::size_t first = workspace_.open.size();
     for (auto member : object) {
       if (member.error()) {
         return Fail(Here(), "expected \"key\": value, with commas between members and then }");
@@ -150,22 +161,31 @@ class Builder {
       while (*quote != '"') ++quote;
       std::string_view name(start, quote);
       if (backslash_ < quote && !Decode(field.unescaped_key(), start, name)) return false;
-      if (!Read(field.value(), depth, name)) return false;
+      if (!Read(field.value(), *level, name)) return false;
     }
-    Close(Type::kObject, key, first);
+    out.type = Type::kObject;
+    out.children = {level->first, level->next};
     return true;
   }
 
-  // Replaces the open values from `first` on with their container.
-  void Close(Type type, std::string_view key, std::size_t first) {
-    const std::span<const Value> children = std::span(workspace_.open).subspan(first);
-    auto* kept = static_cast<Value*>(arena_.allocate(children.size_bytes(), alignof(Value)));
-    std::uninitialized_copy(children.begin(), children.end(), kept);
-    workspace_.open.resize(first);
-    Value& out = workspace_.open.emplace_back();
-    out.type = type;
-    out.key = key;
-    out.children = {kept, children.size()};
+  // The level for the children of a container in `parent`; null if that is too deep.
+  Level* Open(Level& parent) {
+    std::vector<Level>& levels = workspace_.levels;
+    if (&parent == &levels.back()) {
+      if (std::ssize(levels) > max_depth_) return nullptr;
+      levels.emplace_back();
+    }
+    Level* level = &parent + 1;
+    level->first = level->next;
+    return level;
+  }
+
+  // Moves the children of the open container to where there is room for more.
+  [[gnu::noinline]] void Extend(Level& level) {
+    const std::size_t count = std::max<std::size_t>(
+        2 * (level.next - level.first), std::clamp<std::size_t>(text_.size() / 64, 8, 128));
+    auto* room = static_cast<Value*>(arena_.allocate(count * sizeof(Value), alignof(Value)));
+    level = {room, std::uninitialized_copy(level.first, level.next, room), room + count};
   }
 
   // Decoded text is never longer than its source, which starts at `source`.
@@ -240,9 +260,8 @@ bool IsNumber(std::string_view token) {
     return found;
   };
   const auto digits = [&] {
-    const std::size_t size = token.size();
-    while (!token.empty() && token[0] >= '0' && token[0] <= '9') token.remove_prefix(1);
-    return token.size() < size;
+    const auto* end = std::ranges::find_if(token, [](char c) { return c < '0' || c > '9'; });
+    return std::exchange(token, {end, token.end()}).begin() != end;
   };
   skip('-', '-');
   if (!skip('0', '0') && !digits()) return false;
@@ -283,7 +302,7 @@ std::optional<std::int64_t> Value::Integer() const {
 
 struct Document::Storage {
   explicit Storage(std::size_t text_size)
-      : arena(text_size + std::min(4 * text_size, kRetainedBytes) + 256) {}
+      : arena(text_size + std::min(8 * text_size, kRetainedBytes) + 768) {}
 
   std::pmr::monotonic_buffer_resource arena;
   Value root;

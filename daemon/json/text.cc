@@ -1,26 +1,27 @@
 #include "daemon/json/text.h"
 
-#include <array>
-
 // IsUtf8 is in document.cc, the one file that pays for simdjson's header.
 namespace present::json {
 namespace {
 
-constexpr auto kWideBlanks = std::to_array<std::string_view>(
-    {"\u00a0", "\u1680", "\u2000", "\u2001", "\u2002", "\u2003", "\u2004", "\u2005", "\u2006",
-     "\u2007", "\u2008", "\u2009", "\u200a", "\u2028", "\u2029", "\u202f", "\u205f", "\u3000",
-     "\ufeff"});
-
 bool IsContinuation(char byte) { return (byte & 0xc0) == 0x80; }
+
+// Whether `bytes`, which are one to three, are one blank character.
+bool IsOneBlank(std::string_view bytes) {
+  if (bytes.size() == 1) return bytes[0] == ' ' || (bytes[0] >= '\t' && bytes[0] <= '\r');
+  if (bytes.size() == 2) return bytes == "\u00a0";
+  if ((bytes[0] & 0xf0) != 0xe0 || !IsContinuation(bytes[1]) || !IsContinuation(bytes[2])) {
+    return false;
+  }
+  const int code = (bytes[0] & 0x0f) << 12 | (bytes[1] & 0x3f) << 6 | (bytes[2] & 0x3f);
+  return code == 0x1680 || (code >= 0x2000 && code <= 0x200a) || code == 0x2028 || code == 0x2029 ||
+         code == 0x202f || code == 0x205f || code == 0x3000 || code == 0xfeff;
+}
 
 // The size of the blank character at one end of `text`, or 0.
 std::size_t BlankSize(std::string_view text, bool at_start) {
-  if (text.empty()) return 0;
-  const auto byte = static_cast<unsigned char>(at_start ? text.front() : text.back());
-  if (byte < 0x80) return byte == ' ' || (byte >= '\t' && byte <= '\r') ? 1 : 0;
-  for (const std::string_view blank : kWideBlanks) {
-    if (static_cast<char>(byte) != (at_start ? blank.front() : blank.back())) continue;
-    if (at_start ? text.starts_with(blank) : text.ends_with(blank)) return blank.size();
+  for (std::size_t size = 1; size <= 3 && size <= text.size(); ++size) {
+    if (IsOneBlank({at_start ? text.begin() : text.end() - size, size})) return size;
   }
   return 0;
 }

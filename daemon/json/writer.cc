@@ -3,6 +3,8 @@
 #include <double-conversion/double-to-string.h>
 
 #include <array>
+#include <bit>
+#include <charconv>
 #include <cmath>
 #include <cstring>
 #include <utility>
@@ -12,68 +14,75 @@
 namespace present::json {
 namespace {
 
-bool NeedsEscape(char c) { return static_cast<unsigned char>(c) < ' ' || c == '"' || c == '\\'; }
+// How a byte is written inside a string.
+struct Spelling {
+  std::array<char, 7> text;
+  std::uint8_t size;
+};
 
-// How many bytes at the start of `text` need no escape.
-std::size_t PlainPrefix(std::string_view text) {
-  using Bytes = unsigned char __attribute__((vector_size(16)));
-  std::size_t size = 0;
-  for (; size + sizeof(Bytes) <= text.size(); size += sizeof(Bytes)) {
-    Bytes bytes;
-    std::memcpy(&bytes, text.data() + size, sizeof(bytes));
-    const auto hits = (bytes < ' ') | (bytes == '"') | (bytes == '\\');
-    std::array<std::uint64_t, 2> halves;
-    std::memcpy(halves.data(), &hits, sizeof(hits));
-    if ((halves[0] | halves[1]) != 0) break;
-  }
-  while (size < text.size() && !NeedsEscape(text[size])) ++size;
-  return size;
-}
-
-void AppendEscape(std::string& out, char c) {
+constexpr std::array<Spelling, 256> kSpellings = [] {
   constexpr std::string_view kNamed = "\n\"\\\t\r\b\f";
   constexpr std::string_view kNames = "n\"\\trbf";
   constexpr std::string_view kHex = "0123456789abcdef";
-  out += '\\';
-  if (const std::size_t i = kNamed.find(c); i != std::string_view::npos) {
-    out += kNames[i];
-  } else {
-    out += {'u', '0', '0', kHex[c >> 4], kHex[c & 15]};
+  std::array<Spelling, 256> all = {};
+  for (std::size_t c = 0; c < all.size(); ++c) {
+    all[c] = c < ' ' ? Spelling{{'\\', 'u', '0', '0', kHex[c >> 4], kHex[c & 15]}, 6}
+                     : Spelling{{static_cast<char>(c)}, 1};
   }
+  for (std::size_t i = 0; i < kNamed.size(); ++i) all[kNamed[i]] = {{'\\', kNames[i]}, 2};
+  return all;
+}();
+
+using Bytes = unsigned char __attribute__((vector_size(16)));
+
+bool NeedsEscape(Bytes bytes) {
+  const auto halves =
+      std::bit_cast<std::array<std::uint64_t, 2>>((bytes < ' ') | (bytes == '"') | (bytes == '\\'));
+  return (halves[0] | halves[1]) != 0;
+}
+
+// These need room for a whole Spelling of each byte, and give the end of what they wrote.
+char* SpellEach(std::string_view text, char* out) {
+  for (const unsigned char c : text) {
+    std::memcpy(out, &kSpellings[c], sizeof(Spelling));
+    out += kSpellings[c].size;
+  }
+  return out;
+}
+
+char* Spell(std::string_view text, char* out) {
+  for (; text.size() >= sizeof(Bytes); text.remove_prefix(sizeof(Bytes))) {
+    Bytes bytes;
+    std::memcpy(&bytes, text.data(), sizeof(bytes));
+    std::memcpy(out, &bytes, sizeof(bytes));
+    out = NeedsEscape(bytes) ? SpellEach({text.data(), sizeof(bytes)}, out) : out + sizeof(bytes);
+  }
+  return SpellEach(text, out);
 }
 
 }  // namespace
 
 void AppendString(std::string& out, std::string_view text) {
+  constexpr std::size_t kPiece = 1024;
+  std::array<char, kPiece * sizeof(Spelling)> buffer;
   out += '"';
-  while (true) {
-    const std::size_t plain = PlainPrefix(text);
-    out.append(text.data(), plain);
-    if (plain == text.size()) break;
-    AppendEscape(out, text[plain]);
-    text.remove_prefix(plain + 1);
+  for (std::size_t i = 0; i < text.size(); i += kPiece) {
+    out.append(buffer.data(), Spell(text.substr(i, kPiece), buffer.data()) - buffer.data());
   }
   out += '"';
 }
 
 void AppendNumber(std::string& out, double number) {
   std::array<char, 32> buffer;
+  // In this range the standard library writes the same, in half the time.
+  if (std::abs(number) >= 1e-6 && std::abs(number) < 1e15) {
+    const auto end = std::to_chars(buffer.begin(), buffer.end(), number, std::chars_format::fixed);
+    out.append(buffer.data(), end.ptr - buffer.data());
+    return;
+  }
   double_conversion::StringBuilder builder(buffer.data(), buffer.size());
   double_conversion::DoubleToStringConverter::EcmaScriptConverter().ToShortest(number, &builder);
   out += builder.Finalize();
-}
-
-void AppendNumber(std::string& out, double number, std::string_view token) {
-  // A double keeps any 15 digits, so such a decimal is its own shortest form.
-  bool shortest = token.size() <= 15 && std::abs(number) >= 1e-6;
-  for (const char c : token) {
-    if (c == 'e' || c == 'E' || (c == '.' && token.back() == '0')) shortest = false;
-  }
-  if (shortest) {
-    out += token;
-  } else {
-    AppendNumber(out, number);
-  }
 }
 
 std::string NumberText(double number) {

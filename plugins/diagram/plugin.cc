@@ -6,21 +6,28 @@
 namespace present::sdk {
 namespace {
 
+std::string Listed(const std::set<std::string_view>& ids) {
+  std::string list;
+  for (const std::string_view id : ids) {
+    if (list.size() < 300) list = Join(", ", {list, Quote(id)});
+  }
+  return list;
+}
+
 void Check(Value block, Report& report) {
   std::set<std::string_view> ids;
-  std::string known;
   for (const Value node : block["nodes"]) {
     const Value id = node["id"];
     if (!ids.insert(id.text()).second) {
       report.Refuse(id, "duplicate_id",
                     "An earlier node has the id " + Quote(id.text()) + ". Give each its own.");
-    } else if (known.size() < 300) {
-      known = Join(", ", {known, Quote(id.text())});
     }
   }
+  std::string known;
   for (const Value edge : block["edges"]) {
     for (const Value end : {edge["from"], edge["to"]}) {
       if (ids.contains(end.text())) continue;
+      if (known.empty()) known = Listed(ids);
       report.Refuse(end, "unknown_node",
                     "No node has the id " + Quote(end.text()) +
                         ". Add that node, or use an id from nodes: " + known + ".");

@@ -76,9 +76,13 @@ void MeasureGenerated(const Peer& peer, Report& report) {
   }
   report.Section("Other shapes, µs a response", "Node", "presentd");
   for (const Input& input : inputs) {
-    report.Compare(input.name + (PeerAccepts(input) ? "" : " (Node stops at one fault)"),
-                   Median(node[input.name]), Median(ours["Generated/" + input.name]),
-                   Target{Target::kAtLeast, 2});
+    // Where the peer leaves out most of the work, the ratio has no target.
+    const std::string less = !PeerAccepts(input)              ? " (Node stops at one fault)"
+                             : input.name.starts_with("urls") ? " (Node parses no URL)"
+                                                              : "";
+    report.Compare(input.name + less, Median(node[input.name]),
+                   Median(ours["Generated/" + input.name]),
+                   less.empty() ? std::optional(Target{Target::kAtLeast, 2}) : std::nullopt);
   }
 }
 

@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 #include <md4c.h>
 
+#include "daemon/contract/markdown/glance.h"
 #include "daemon/contract/markdown/safety.h"
 #include "tests/contract/blocks.h"
 #include "tests/contract/generator.h"
@@ -63,10 +64,10 @@ TEST(MarkdownSafety, RefusesActiveHtmlHoweverItIsWritten) {
 }
 
 TEST(MarkdownSafety, RefusesActiveLinksHoweverTheyAreWritten) {
-  for (const char* text :
-       {"<javascript:x>", "[a](<java\tscript:x>)", "[a](javascript&colon;x)", "[a](&#x64;ata:x)",
-        "[a]\n\n[a]: FILE:///etc", "[a](vbscript\\:x)", "[a](//u@h.example)", "[a](https:u:p@h)",
-        "<ftp://u:p@h.example>", "[a](https://u&commat;h.example)"}) {
+  for (const char* text : {"<javascript:x>", "[a](<java\tscript:x>)", "[a](javascript&colon;x)",
+                           "[a](&#x64;ata:x)", "[a]\n\n[a]: FILE:///etc", "[a](vbscript\\:x)",
+                           "[a](//u@h.example)", "[a](https:u:p@h)", "<ftp://u:p@h.example>",
+                           "[`]`](data:x)", "[a\\]](data:x)", "[a](https://u&commat;h.example)"}) {
     EXPECT_EQ(Code(text), "markdown_link") << text;
   }
 }
@@ -169,6 +170,35 @@ TEST(MarkdownSafety, AcceptsOrdinaryLinesUpToTheLimit) {
   }
 }
 
+TEST(MarkdownSafety, NeedsNoParseForLinksCodeAndGenerics) {
+  EXPECT_TRUE(IsPlainlySafe("[a](https://h.example/a), `List<String>`, a[0] < 3 and x <= y<br>"));
+}
+
+TEST(MarkdownSafety, AParseFindsNothingInWhatIsPlainlySafe) {
+  const std::vector<std::string> pieces = {"[a]",      "[",        "]",         "[a](https://h",
+                                           "[`]`",     "](data:)", "(data:)",   "(",
+                                           ")",        "/",        "!",         ":",
+                                           "<b>",      "</b>",     "<pre>",     "<",
+                                           "< ",       "<=",       ">",         "img",
+                                           "Script",   " src=",    " onclick=", "data:",
+                                           "&commat;", "&colon;",  "u",         "\\",
+                                           "`",        "```",      "\n",        "\n\n",
+                                           "> ",       "- ",       "|",         "\n-|-\n",
+                                           "www.",     "https://", "\"",        "^",
+                                           {'\0'}};
+  std::mt19937 random(5);
+  int plain = 0;
+  for (int i = 0; i < 60'000 && !HasFailure(); ++i) {
+    std::string text;
+    for (int count = 2 + i % 8; count > 0; --count) text += pieces[random() % pieces.size()];
+    if (!IsPlainlySafe(text)) continue;
+    ++plain;
+    // An @ makes it be parsed.
+    EXPECT_EQ(Code("@\n\n" + text), "") << text;
+  }
+  EXPECT_GT(plain, 10'000);
+}
+
 TEST(MarkdownSafety, LeavesUnreadATextAtTwiceItsLimit) {
   EXPECT_EQ(Faults(Prose("<img> " + Repeat("x", 13000))), "/text too_long, /text markdown_html");
   EXPECT_EQ(Faults(Prose("<img> " + Repeat("x", 24000))), "/text too_long");
@@ -241,11 +271,27 @@ TEST(Render, KeepsEachBlocksLinkDefinitionsToItself) {
                 "[1-2]: /b\n[2]: /d\n\n[^n-2]: b\n\n[1][1-3]\n\n> [1-3]: /e");
 }
 
-TEST(Render, BoundsTheWorkOfCheckingBlocksTogether) {
+TEST(Render, ShowsAsTextOnlyTheBlockThatCostsTooMuchToCheckAgain) {
   const std::string costly = "]:" + Repeat("[", 200) + Repeat("x", 11000) + Repeat("]", 200);
-  const std::string markdown = Markdown(Prose(costly) + "," + Repeat(Prose("`a`"), 11, ","));
-  EXPECT_TRUE(markdown.starts_with(costly + "\n\n`a`\n\n"));
-  EXPECT_TRUE(markdown.ends_with("\\`a\\`"));
+  EXPECT_EQ(Markdown(Prose("`a`") + "," + Prose(costly) + "," + Prose("[b](c)")),
+            "`a`\n\n" + sdk::Text(costly) + "\n\n[b](c)");
+}
+
+TEST(Render, KeepsOrdinaryMarkdownOfTheLargestSizeAsItIs) {
+  const std::string section =
+      "Write to a@h.example or see [the guide](#guide)[^1], **now**, for `Map<K, V>` and the "
+      "rest.\n\n"
+      "- One thing to do first\n- Another to do later\n\n```js\nconst a = rows[0] < 3;\n```\n\n"
+      "| Step | Cost |\n|---|--:|\n| Plan | 12 |\n| Build [1] | 40 |\n\n";
+  const std::string text = Repeat(section, 15) + "End.";
+  const std::string last = text + "\n\n[^1]: A note.";
+  EXPECT_EQ(Markdown(Repeat(Prose(text) + ",", 11) + Prose(last)),
+            Repeat(text + "\n\n", 11) + last);
+}
+
+TEST(Render, ChecksAnIndentedBlockWithTheListThatItJoins) {
+  EXPECT_THAT(Markdown(Prose("- a\n\n  <pre x") + "," + Prose("  onclick=y")),
+              HasSubstr("```markdown\n  onclick=y"));
 }
 
 TEST(Render, TakesATypeThatIsTurnedOff) {

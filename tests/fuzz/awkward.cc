@@ -50,10 +50,18 @@ std::string Blocks(std::string_view blocks) {
 }
 
 // Four blocks of 12,000 characters fill a response. Twelve are refused, but most are still checked.
-Call Prose(const std::string& text, int blocks = 4) {
+std::string WithProse(const std::string& text, int blocks = 4) {
   const std::string block =
       json::ObjectWriter().String("type", "markdown").String("text", text).Finish();
-  return Validate(Blocks(Copies(block, blocks, ",")));
+  return Blocks(Copies(block, blocks, ","));
+}
+
+Call Prose(const std::string& text, int blocks = 4) { return Validate(WithProse(text, blocks)); }
+
+Call RenderProse(const std::string& text, int blocks) {
+  v1::RenderRequest request;
+  request.set_arguments_json(WithProse(text, blocks));
+  return CallOf<v1::RenderResponse>(std::move(request));
 }
 
 Call RenderKept(const std::string& markdown, int blocks) {
@@ -124,6 +132,24 @@ void AddMarkdown(std::vector<Awkward>& inputs) {
         Prose("[a]: " + Copies("b", 6000) + "\n\n" + Copies("[a] ", 1400)), kRefusal},
        {"Markdown: missing cells",
         Prose(Copies("|[", 1500) + "\n" + Copies("|---", 1500) + Copies("\na", 1000)), kRefusal}});
+}
+
+// Rendering checks the blocks again, each alone and all together.
+void AddRendering(std::vector<Awkward>& inputs) {
+  const auto brackets = [](int pairs, int letters) {
+    return "[a]: b\n\n" + Copies("[", pairs) + Copies("x", letters) + Copies("]", pairs);
+  };
+  const std::string emphasis = "[" + Copies("*a **a ", 280) + Copies(" a** a*", 280);
+  inputs.insert(
+      inputs.end(),
+      {{"Render: brackets just under the bound", RenderProse(brackets(200, 11'000), 1)},
+       {"Render: the same, over 4 blocks", RenderProse(brackets(70, 11'000), 4)},
+       {"Render: the same, over 12 with open fences",
+        RenderProse(brackets(65, 3800) + "\n~~~", 12)},
+       {"Render: nested emphasis in 12 blocks", RenderProse(emphasis + "\n<!--", 12)},
+       {"Render: a link on each line", RenderProse(Copies("[](\n", 2400), 4)},
+       {"Render: 1 MB of emphasis, kept", RenderKept(Copies(emphasis, 32), 8), "nests or repeats"},
+       {"Render: 1 MB in open fences, kept", RenderKept("~~~\n" + Copies("*a* ", 32'000), 8)}});
 }
 
 void AddDeclarations(std::vector<Awkward>& inputs) {
@@ -275,6 +301,7 @@ std::vector<Awkward> AwkwardInputs() {
   std::vector<Awkward> inputs;
   AddArguments(inputs);
   AddMarkdown(inputs);
+  AddRendering(inputs);
   AddDeclarations(inputs);
   AddWrites(inputs);
   return inputs;

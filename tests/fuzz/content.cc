@@ -153,7 +153,8 @@ bool FuzzMarkdown(std::string_view input) {
   CheckSafe(sdk::Paragraphs(text), "escaped text stays text");
   CheckSafe(sdk::CodeBlock("text", text), "code stays code");
 
-  contract::MarkdownDocument document;
+  std::int64_t steps = contract::kRenderingSteps;
+  contract::MarkdownDocument document(steps);
   while (!input.empty()) {
     const std::string_view part = input.substr(0, input.find('$'));
     if (FindMarkdownFaults(part).empty()) document.Append(part);

@@ -5,6 +5,7 @@
 #include <random>
 #include <string>
 
+#include "daemon/json/decimal.h"
 #include "daemon/json/document.h"
 #include "daemon/json/text.h"
 #include "daemon/json/writer.h"
@@ -97,26 +98,31 @@ TEST(Writer, PrintsNumbersAsJavaScriptDoes) {
                                                        {"0.000001", "0.000001"},
                                                        {"1e21", "1e+21"},
                                                        {"2.0", "2"},
+                                                       {"-12.5", "-12.5"},
+                                                       {"9.99e14", "999000000000000"},
+                                                       {"123456789012345678", "123456789012345680"},
                                                        {"0.10000000000000001", "0.1"}};
   for (const auto& [token, printed] : cases) {
-    std::string out;
-    AppendNumber(out, ToDouble(token), token);
-    EXPECT_EQ(out, printed);
+    EXPECT_EQ(NumberText(ToDouble(token)), printed);
+    EXPECT_EQ(ReadShortDecimal(token).has_value(), std::string_view(token) == printed) << token;
   }
   EXPECT_TRUE(std::isinf(ToDouble("-1e999")));
 }
 
-TEST(Writer, KeepsATokenOnlyIfItIsTheShortestForm) {
+TEST(ShortDecimal, IsReadExactlyAndIsItsOwnShortestForm) {
   std::mt19937_64 random(1);
+  const auto digits = [&] { return std::to_string((random() % 1'000'000'000) >> (random() % 32)); };
+  int read = 0;
   for (int i = 0; i < 20000; ++i) {
-    const std::string token =
-        std::to_string(random() % 1000000) + "." + std::to_string(random() >> (random() % 64));
-    std::string kept;
-    std::string printed;
-    AppendNumber(kept, ToDouble(token), token);
-    AppendNumber(printed, ToDouble(token));
-    ASSERT_EQ(kept, printed);
+    std::string token = (i % 2 == 0 ? "-" : "") + digits();
+    if (i % 5 > 0) token.append(".").append(i % 9, '0').append(digits());
+    const std::optional<double> number = ReadShortDecimal(token);
+    if (!number) continue;
+    ++read;
+    ASSERT_EQ(*number, ToDouble(token)) << token;
+    ASSERT_EQ(NumberText(*number), token);
   }
+  EXPECT_GT(read, 5000);
 }
 
 TEST(Writer, EscapesAtEveryOffset) {

@@ -1,6 +1,7 @@
 #include "daemon/contract/markdown/cost.h"
 
 #include <algorithm>
+#include <array>
 #include <vector>
 
 #include "absl/strings/ascii.h"
@@ -18,6 +19,15 @@ std::size_t HarmlessCodeSize(std::string_view text) {
   const std::size_t end = text.find_first_of("`[]@", ticks.size());
   if (end == npos || end == ticks.size() || !text.substr(end).starts_with(ticks)) return 0;
   return text.substr(end + ticks.size()).starts_with('`') ? 0 : end + ticks.size();
+}
+
+bool IsMark(unsigned char c) {
+  static constexpr std::array<bool, 256> kIsMark = [] {
+    std::array<bool, 256> is_mark = {};
+    for (const unsigned char mark : std::string_view("\\`<>[]*_~&!|@")) is_mark[mark] = true;
+    return is_mark;
+  }();
+  return kIsMark[c];
 }
 
 bool MayStartTag(std::string_view rest) {
@@ -38,7 +48,11 @@ class Estimate {
     ++run_.lines;
     run_.bytes += std::ssize(line.margin) + 1;
     for (std::string_view rest = line.content; !rest.empty();) {
-      const std::size_t size = Read(rest);
+      std::size_t size = std::ranges::find_if(rest, IsMark) - rest.begin();
+      if (size == 0) {
+        steps_ += kStepsPerMark;
+        size = Read(rest);
+      }
       run_.bytes += static_cast<std::int64_t>(size);
       rest.remove_prefix(size);
     }
@@ -51,6 +65,7 @@ class Estimate {
 
  private:
   static constexpr std::int64_t kStepsToHashAByte = 5;
+  static constexpr std::int64_t kStepsPerMark = 50;
 
   // The lines between two blank ones, in code too.
   struct Run {
@@ -114,7 +129,7 @@ class Estimate {
 
 }  // namespace
 
-std::int64_t QuadraticSteps(std::string_view text) {
+std::int64_t StepsToParse(std::string_view text) {
   Estimate estimate;
   for (const MarkdownLine& line : SplitLines(text)) estimate.Add(line);
   return estimate.Finish();

@@ -6,7 +6,8 @@
 
 namespace present::contract {
 
-// An upper bound on the steps that grow faster than the text. Each takes about a nanosecond.
-std::int64_t QuadraticSteps(std::string_view text);
+// An upper bound on the steps for its marks, and on those that grow faster than the text. Each
+// takes about a nanosecond.
+std::int64_t StepsToParse(std::string_view text);
 
 }  // namespace present::contract

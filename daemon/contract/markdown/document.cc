@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
+#include "daemon/contract/markdown/glance.h"
 #include "daemon/contract/markdown/line.h"
 #include "daemon/contract/markdown/safety.h"
 #include "present/markdown.h"
@@ -39,10 +40,9 @@ bool StartsLine(std::string_view text, std::size_t at) {
 }
 
 // The labels that start a line and come before a colon, as those of links and footnotes do.
-std::set<std::string> Defined(std::string_view text) {
+std::set<std::string> Defined(std::string_view text, std::span<const std::string_view> code) {
   std::set<std::string> keys;
   if (text.find("]:") == npos) return keys;
-  const std::vector<std::string_view> code = FindCode(text);
   for (const MarkdownLine& line : SplitLines(text)) {
     const std::size_t end = line.content.find(']');
     if (end != npos && line.content[0] == '[' && line.content.substr(end).starts_with("]:") &&
@@ -68,11 +68,13 @@ std::map<std::string, std::string> NewLabels(const std::set<std::string>& taken,
 }
 
 // `part` with labels of its own. What its links show stays the same.
-std::string Relabelled(const std::set<std::string>& taken, std::string_view part) {
-  const std::set<std::string> own = Defined(part);
+std::string Relabelled(const std::set<std::string>& taken, std::string_view part,
+                       std::int64_t& budget) {
+  // Finding the code takes a parse, which most parts can do without.
+  if (taken.empty() || NewLabels(taken, Defined(part, {})).empty()) return std::string(part);
+  const std::vector<std::string_view> code = FindCode(part, budget);
+  const std::set<std::string> own = Defined(part, code);
   const std::map<std::string, std::string> labels = NewLabels(taken, own);
-  if (labels.empty()) return std::string(part);
-  const std::vector<std::string_view> code = FindCode(part);
   std::string out;
   std::size_t copied = 0;
   // Where the last reference ended.
@@ -106,27 +108,60 @@ std::string Relabelled(const std::set<std::string>& taken, std::string_view part
   return out.append(part.substr(copied));
 }
 
-}  // namespace
+bool Has(std::string_view text, std::initializer_list<std::string_view> pieces) {
+  return std::ranges::any_of(pieces, [&](auto piece) { return text.find(piece) != npos; });
+}
 
-MarkdownDocument::MarkdownDocument(std::string start)
-    : text_(std::move(start)), budget_(4 * kSharedSteps) {}
+void AppendPart(std::string& text, std::string_view part) {
+  text.append(text.empty() ? "" : "\n\n").append(part);
+}
+
+}  // namespace
 
 void MarkdownDocument::Append(std::string_view part) {
   part = part.substr(0, part.find_last_not_of(" \t\r\n") + 1);
   if (part.empty()) return;
-  if (!text_.empty()) text_ += "\n\n";
-  const std::size_t start = text_.size();
-  const auto fits = [&](std::string_view text) {
-    text_.replace(start, npos, text);
-    return text.find_first_of("<[@`~") == npos || IsSealed(text_, budget_);
-  };
-  const std::string own = Relabelled(labels_, part);
-  if (fits(own) || fits(own + '\n' + sdk::Fence(own, '`')) ||
-      fits(own + '\n' + sdk::Fence(own, '~'))) {
-    labels_.merge(Defined(own));
-  } else if (!fits(sdk::CodeBlock("markdown", part))) {
-    text_.replace(start, npos, sdk::Paragraphs(part));
+  parts_.push_back({std::string(part), Sealed(part)});
+  labels_.merge(Defined(parts_.back().sealed, {}));
+}
+
+std::string MarkdownDocument::Sealed(std::string_view source) {
+  std::string own = Relabelled(labels_, source, budget_);
+  if (!Has(own, {"<", "```", "~~~"}) || IsSealed(own, budget_)) return own;
+  for (const std::string& other :
+       {own + '\n' + sdk::Fence(own, '`'), own + '\n' + sdk::Fence(own, '~'),
+        sdk::CodeBlock("markdown", source)}) {
+    if (IsSealed(other, budget_)) return other;
   }
+  return sdk::Paragraphs(source);
+}
+
+std::string MarkdownDocument::Finish() {
+  std::string text = start_;
+  for (const Part& part : parts_) AppendPart(text, part.sealed);
+  if (IsPlainlySafe(text) || IsSealed(text, budget_)) return text;
+  return JoinedPartByPart();
+}
+
+// Each check reads all that comes before, so this is only for a document that needs it.
+std::string MarkdownDocument::JoinedPartByPart() {
+  std::string text = start_;
+  for (const Part& part : parts_) {
+    const std::size_t size = text.size();
+    const auto fits = [&](std::string_view candidate) {
+      AppendPart(text, candidate);
+      // An indented part could go on with what is open in a list before it.
+      const bool is_inert =
+          candidate.find_first_not_of(" \t\r\n") == 0 && !Has(candidate, {"<", "[", "@", "`", "~"});
+      if (is_inert || IsSealed(text, budget_)) return true;
+      text.resize(size);
+      return false;
+    };
+    if (!fits(part.sealed) && !fits(sdk::CodeBlock("markdown", part.source))) {
+      AppendPart(text, sdk::Paragraphs(part.source));
+    }
+  }
+  return text;
 }
 
 }  // namespace present::contract

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 namespace present::contract {
 
@@ -14,19 +15,29 @@ namespace present::contract {
 // would still do harm, or cost too much to check, is shown as its source.
 class MarkdownDocument {
  public:
-  // `start` is made of escaped text.
-  explicit MarkdownDocument(std::string start = "");
+  // The steps of every check come out of `budget`. `start` is made of escaped text.
+  explicit MarkdownDocument(std::int64_t& budget, std::string start = "")
+      : budget_(budget), start_(std::move(start)) {}
 
   // `part` is safe by itself.
   void Append(std::string_view part);
-  std::string Finish() { return std::move(text_); }
+  std::string Finish();
 
  private:
-  std::string text_;
-  // Of the links and footnotes that are defined so far.
+  struct Part {
+    std::string source;
+    // With labels of its own, and leaving nothing open.
+    std::string sealed;
+  };
+
+  std::string Sealed(std::string_view source);
+  std::string JoinedPartByPart();
+
+  std::int64_t& budget_;
+  const std::string start_;
+  std::vector<Part> parts_;
+  // Of the links and footnotes that may be defined so far.
   std::set<std::string> labels_;
-  // Each check reads the whole text, so all of them share this.
-  std::int64_t budget_;
 };
 
 }  // namespace present::contract

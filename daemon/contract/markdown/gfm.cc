@@ -71,14 +71,18 @@ std::string WithGfmBlocks(std::string_view text) {
 
 std::string WithInertAddresses(std::string_view text, std::span<const std::string_view> prose) {
   std::string out;
+  constexpr std::string_view kStops = " \t\n<";
   std::size_t done = 0;
   for (const std::string_view piece : prose) {
     const std::size_t offset = piece.data() - text.data();
     // Only an address that runs to the end of its piece can run into markup.
-    if (offset < done || !RE2::PartialMatch({piece.data(), piece.size()}, *kEndsInAddress))
-      continue;
     const std::size_t start = offset + piece.size();
-    done = std::min(text.find_first_of(" \t\n<", start), text.size());
+    if (offset < done || piece.ends_with(' ') ||
+        text.substr(start, 1).find_first_not_of(kStops) == npos ||
+        !RE2::PartialMatch({piece.data(), piece.size()}, *kEndsInAddress)) {
+      continue;
+    }
+    done = std::min(text.find_first_of(kStops, start), text.size());
     for (std::size_t i = start; i < done; ++i) {
       if (text[i] != '`' && text[i] != '\\' && text[i] != '[') continue;
       if (out.empty()) out = text;

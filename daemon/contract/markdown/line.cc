@@ -42,10 +42,11 @@ std::size_t MarkdownLine::Indent() const {
 
 std::vector<MarkdownLine> SplitLines(std::string_view text) {
   std::vector<MarkdownLine> lines;
+  const bool has_return = text.find('\r') != std::string_view::npos;
   while (!text.empty()) {
-    const auto* end = std::ranges::find_if(text, [](char c) { return c == '\n' || c == '\r'; });
-    lines.push_back(ToLine({text.begin(), end}));
-    text = {end, text.end()};
+    const std::size_t end = has_return ? text.find_first_of("\r\n") : text.find('\n');
+    lines.push_back(ToLine(text.substr(0, end)));
+    text.remove_prefix(std::min(end, text.size()));
     text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(1, text.size()));
   }
   return lines;

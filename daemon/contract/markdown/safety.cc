@@ -14,6 +14,8 @@
 #include "absl/strings/ascii.h"
 #include "daemon/contract/markdown/cost.h"
 #include "daemon/contract/markdown/gfm.h"
+#include "daemon/contract/markdown/glance.h"
+#include "daemon/contract/markdown/html.h"
 #include "daemon/contract/verdict.h"
 #include "present/value.h"
 
@@ -22,15 +24,6 @@ namespace {
 
 constexpr auto npos = std::string_view::npos;
 
-// A search tries each < as the start of a tag, so no comment or quote can hide one.
-constexpr LazyRE2 kActiveElement = {
-    R"((?i)</?(script|style|iframe|frame|object|embed|svg|math|img|video|audio|link|meta|base|form))"
-    R"((?:[\s/>]|$))"};
-// A tag, as far as its last active attribute.
-constexpr LazyRE2 kActiveTag = {
-    R"((?i)(<[a-z](?:[^>]|=\s*"[^"]*"|=\s*'[^']*')*(?:[\s/:]|=\s*"[^"]*"|=\s*'[^']*'))"
-    R"((?:on[a-z]+|style|src|href)\s*=))"};
-constexpr LazyRE2 kActiveAttribute = {R"((?i)[\s/:"'](on[a-z]+|style|src|href)\s*=)"};
 constexpr LazyRE2 kActiveScheme = {"(?i)^(javascript|vbscript|data|file):"};
 // Browsers let the slashes after a web scheme be missing, or be backslashes.
 constexpr LazyRE2 kCredentials = {
@@ -38,9 +31,10 @@ constexpr LazyRE2 kCredentials = {
 // GitHub's dialect makes a link of an address in plain text.
 constexpr LazyRE2 kBareCredentials = {R"((?i)((?:https?://|www\.)[^\s/?#<@]*@[^\s/?#<@]*))"};
 
-// What it costs to visit a block, or a byte of a link.
+// What it costs to visit a block or a byte of a link, and to prepare a byte for reading.
 constexpr std::int64_t kStepsPerBlock = 200;
 constexpr std::int64_t kStepsPerLinkByte = 20;
+constexpr std::int64_t kStepsToPrepareAByte = 8;
 
 std::string_view View(re2::StringPiece piece) { return {piece.data(), piece.size()}; }
 
@@ -102,6 +96,10 @@ class Inspection {
   // one does that knows neither footnotes nor HTML blocks. Gives the last block of the first
   // reading.
   MD_BLOCKTYPE ReadEveryWay(std::string_view text) {
+    if (Spend(kStepsToPrepareAByte * std::ssize(text)) != 0) {
+      AddTooComplex();
+      return MD_BLOCK_DOC;
+    }
     const std::string gfm = WithGfmBlocks(text);
     const Reading reading = Read(gfm);
     if (std::string cells = CellsAsParagraphs(gfm, reading.code_lines); !cells.empty()) {
@@ -135,11 +133,8 @@ class Inspection {
             }};
     text_ = text;
     FindBareCredentials();
-    if (Spend(QuadraticSteps(text)) != 0 ||
-        md_parse(text.data(), text.size(), &parser, this) != 0) {
-      Add(kTooComplex,
-          "This Markdown nests or repeats too much to be checked. Simplify its brackets, lists, "
-          "tables or link references, and break it up with blank lines.");
+    if (Spend(StepsToParse(text)) != 0 || md_parse(text.data(), text.size(), &parser, this) != 0) {
+      AddTooComplex();
     }
     CheckHtml();
     return std::exchange(reading_, {});
@@ -177,12 +172,13 @@ class Inspection {
     ++open_links_;
     const auto& link = *static_cast<const MD_SPAN_A_DETAIL*>(detail);
     const std::string url = Destination(link.href);
-    if (std::string scheme; RE2::PartialMatch(url, *kActiveScheme, &scheme)) {
+    if (std::string scheme;
+        !url.starts_with("http") && RE2::PartialMatch(url, *kActiveScheme, &scheme)) {
       Add("markdown_link",
           fmt::format("Markdown cannot link to {}: URLs, such as {}. Link to an https URL, or put "
                       "the address in backticks.",
                       scheme, sdk::Quote(url)));
-    } else if (RE2::PartialMatch(url, *kCredentials)) {
+    } else if (url.find('@') != npos && RE2::PartialMatch(url, *kCredentials)) {
       AddCredentials(url);
     }
     return Spend(kStepsPerLinkByte * (link.href.size + link.title.size));
@@ -207,25 +203,11 @@ class Inspection {
 
   void CheckHtml() {
     if (html_.empty()) return;
-    constexpr std::string_view kAdvice =
-        "Use Markdown syntax, or an image or link block; to show it as code, put it in backticks.";
-    std::string name;
-    for (re2::StringPiece rest = html_; RE2::FindAndConsume(&rest, *kActiveElement, &name);) {
+    for (const std::string& active : FindActiveHtml(html_)) {
       Add("markdown_html",
-          fmt::format("Markdown cannot hold the HTML element <{}>. {}", name, kAdvice));
-    }
-    re2::StringPiece rest = html_;
-    re2::StringPiece tag;
-    // Each search may read all of the rest.
-    for (int i = 0; i < kMaxListedViolations && RE2::FindAndConsume(&rest, *kActiveTag, &tag);
-         ++i) {
-      if (RE2::PartialMatch(tag, *kActiveElement)) continue;
-      const std::string element(
-          sdk::Excerpt(View(tag).substr(1, View(tag).find_first_of(" \t\n/") - 1)));
-      while (RE2::FindAndConsume(&tag, *kActiveAttribute, &name)) {
-        Add("markdown_html", fmt::format("Markdown cannot hold the HTML attribute {} of <{}>. {}",
-                                         sdk::Quote(name), element, kAdvice));
-      }
+          fmt::format("Markdown cannot hold {}. Use Markdown syntax, or an image or "
+                      "link block; to show it as code, put it in backticks.",
+                      active));
     }
     html_.clear();
   }
@@ -235,6 +217,12 @@ class Inspection {
     if (steps > budget_) return -1;
     budget_ -= steps;
     return 0;
+  }
+
+  void AddTooComplex() {
+    Add(kTooComplex,
+        "This Markdown nests or repeats too much to be checked. Simplify its brackets, lists, "
+        "tables or link references, and break it up with blank lines.");
   }
 
   void AddCredentials(std::string_view url) {
@@ -272,7 +260,7 @@ std::vector<MarkdownFault> FindMarkdownFaults(std::string_view text) {
 }
 
 std::vector<MarkdownFault> FindMarkdownFaults(std::string_view text, std::int64_t& shared_steps) {
-  if (text.find('<') == npos && text.find('[') == npos && text.find('@') == npos) return {};
+  if (IsPlainlySafe(text)) return {};
   const std::int64_t own = BudgetFor(text) / 10;
   const std::int64_t budget = std::min(BudgetFor(text), own + shared_steps);
   Inspection inspection(budget);
@@ -288,8 +276,11 @@ bool IsSealed(std::string_view document, std::int64_t& budget) {
   return last == MD_BLOCK_HR && inspection.faults().empty();
 }
 
-std::vector<std::string_view> FindCode(std::string_view text) {
-  return Inspection(BudgetFor(text)).Read(text).code;
+std::vector<std::string_view> FindCode(std::string_view text, std::int64_t& budget) {
+  Inspection inspection(budget);
+  std::vector<std::string_view> code = inspection.Read(text).code;
+  budget = inspection.budget();
+  return code;
 }
 
 }  // namespace present::contract

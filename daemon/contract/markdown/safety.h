@@ -14,6 +14,9 @@ inline constexpr std::int64_t kStepsPerByte = 1000;
 // The texts of one response have a tenth of that each, and share this for what they need beyond it.
 inline constexpr std::int64_t kSharedSteps = 12'000 * kStepsPerByte;
 
+// What may go into checking the Markdown that is made of a response.
+inline constexpr std::int64_t kRenderingSteps = kSharedSteps / 2;
+
 // The code for text that would cost too much to check. It need not be unsafe.
 inline constexpr std::string_view kTooComplex = "markdown_too_complex";
 
@@ -34,7 +37,8 @@ std::vector<MarkdownFault> FindMarkdownFaults(std::string_view text, std::int64_
 // that this takes come out of `budget`; false if there are too few.
 bool IsSealed(std::string_view document, std::int64_t& budget);
 
-// The pieces of `text` that are in code spans and code blocks, in order.
-std::vector<std::string_view> FindCode(std::string_view text);
+// The pieces of `text` that are in code spans and code blocks, in order, as far as `budget`
+// goes.
+std::vector<std::string_view> FindCode(std::string_view text, std::int64_t& budget);
 
 }  // namespace present::contract
