@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "daemon/contract/schema.h"
+#include "daemon/contract/wire_writer.h"
 #include "daemon/json/document.h"
 #include "daemon/json/writer.h"
 #include "present/v1/response.pb.h"
@@ -185,55 +186,88 @@ class ArgumentWriter {
   const Descriptor* unknown_in_ = nullptr;
 };
 
-// These return false if the mirror cannot hold the value.
-bool ReadField(const json::Value& in, const Field& field, Message& out);
-
-bool ReadMembers(const json::Value& in, Message& out, const json::Value* skipped = nullptr) {
-  const Descriptor& descriptor = *out.GetDescriptor();
-  if (IsRow(descriptor)) return ReadField(in, *descriptor.field(0), out);
-  return in.type == Type::kObject &&
-         std::ranges::all_of(in.children, [&](const json::Value& member) {
-           const Field* field = FindField(descriptor, member.key);
-           return &member == skipped || (field != nullptr && ReadField(member, *field, out));
-         });
-}
-
-bool ReadValue(const json::Value& in, const Field& field, const Reflection& to, Message& out) {
-  const bool one = !field.is_repeated();
-  if (field.cpp_type() == Field::CPPTYPE_MESSAGE) {
-    return ReadMembers(in, one ? *to.MutableMessage(&out, &field) : *to.AddMessage(&out, &field));
+// Serialises a Response straight from its JSON.
+class ResponseWriter {
+ public:
+  std::string Write(const json::Value& root, std::span<const BlockText> block_texts,
+                    std::size_t size_hint) {
+    out_.Reserve(size_hint);
+    const json::Value* version = root.Find("version");
+    const std::int64_t number = version == nullptr ? 1 : version->Integer().value_or(0);
+    out_.Integer(v1::Response::kVersionFieldNumber, std::clamp<std::int64_t>(number, 0, INT32_MAX));
+    out_.Text(v1::Response::kSummaryFieldNumber, root.TextAt("summary"));
+    const json::Value* blocks = root.Find("blocks");
+    if (number != 1 || blocks == nullptr) return std::move(out_).Finish();
+    out_.Text(v1::Response::kTitleFieldNumber, root.TextAt("title"));
+    out_.Text(v1::Response::kPhaseFieldNumber, root.TextAt("phase"));
+    for (int index = 0; const json::Value& block : blocks->children) {
+      const auto text = std::ranges::find(block_texts, index++, &BlockText::index);
+      const std::size_t start = out_.Open(v1::Response::kBlocksFieldNumber);
+      Block(block, text == block_texts.end() ? nullptr : &*text);
+      out_.Close(start);
+    }
+    return std::move(out_).Finish();
   }
-  if (field.cpp_type() == Field::CPPTYPE_STRING && in.type == Type::kString) {
-    one ? to.SetString(&out, &field, std::string(in.text))
-        : to.AddString(&out, &field, std::string(in.text));
+
+ private:
+  void Block(const json::Value& in, const BlockText* text) {
+    const std::string_view type = in.TextAt("type");
+    const Field* field = text == nullptr ? BlockField(type) : nullptr;
+    const std::size_t before = out_.size();
+    if (field != nullptr && Object(in, *field, in.Find("type"))) return;
+    out_.Truncate(before);
+    std::string json;
+    json::AppendValue(json, in);
+    const std::size_t start = out_.Open(v1::Block::kCustomFieldNumber);
+    out_.Text(v1::CustomBlock::kTypeFieldNumber, type);
+    out_.Text(v1::CustomBlock::kJsonFieldNumber, json);
+    if (text != nullptr) out_.Text(v1::CustomBlock::kMarkdownFieldNumber, text->markdown);
+    out_.Close(start);
+  }
+
+  // These return false if the mirror cannot hold the value.
+
+  bool Object(const json::Value& in, const Field& field, const json::Value* skipped = nullptr) {
+    const Descriptor& type = *field.message_type();
+    const auto write = [&](const json::Value& member) {
+      if (&member == skipped) return true;
+      const Field* inner = FindField(type, member.key);
+      return inner != nullptr &&
+             (inner->is_repeated() ? List(member, *inner) : One(member, *inner));
+    };
+    const std::size_t start = out_.Open(field.number());
+    const bool fits = IsRow(type)
+                          ? List(in, *type.field(0))
+                          : in.type == Type::kObject && std::ranges::all_of(in.children, write);
+    out_.Close(start);
+    return fits;
+  }
+
+  bool One(const json::Value& in, const Field& field) {
+    const Field::CppType type = field.cpp_type();
+    if (type == Field::CPPTYPE_MESSAGE) return Object(in, field);
+    if (type == Field::CPPTYPE_STRING && in.type == Type::kString) {
+      if (field.is_repeated() || !in.text.empty()) out_.Bytes(field.number(), in.text);
+      return true;
+    }
+    if (type != Field::CPPTYPE_DOUBLE || in.type != Type::kNumber) return false;
+    const double number = json::ToDouble(in.text);
+    field.is_repeated() ? out_.PackedDouble(number) : out_.Double(field.number(), number);
     return true;
   }
-  if (field.cpp_type() != Field::CPPTYPE_DOUBLE || in.type != Type::kNumber) return false;
-  (to.*(one ? &Reflection::SetDouble : &Reflection::AddDouble))(&out, &field,
-                                                                json::ToDouble(in.text));
-  return true;
-}
 
-bool ReadField(const json::Value& in, const Field& field, Message& out) {
-  const Reflection& to = *out.GetReflection();
-  if (!field.is_repeated()) return ReadValue(in, field, to, out);
-  return in.type == Type::kArray && std::ranges::all_of(in.children, [&](const json::Value& item) {
-           return ReadValue(item, field, to, out);
-         });
-}
-
-void ReadBlock(const json::Value& in, const BlockText* text, v1::Block& out) {
-  const std::string type(in.TextAt("type"));
-  const Field* field = text == nullptr ? BlockField(type) : nullptr;
-  if (field != nullptr &&
-      ReadMembers(in, *v1::Block::GetReflection()->MutableMessage(&out, field), in.Find("type"))) {
-    return;
+  bool List(const json::Value& in, const Field& field) {
+    if (in.type != Type::kArray) return false;
+    const bool packed = field.cpp_type() == Field::CPPTYPE_DOUBLE && !in.children.empty();
+    const std::size_t start = packed ? out_.Open(field.number()) : 0;
+    const bool fits =
+        std::ranges::all_of(in.children, [&](const auto& item) { return One(item, field); });
+    if (packed) out_.Close(start);
+    return fits;
   }
-  v1::CustomBlock& custom = *out.mutable_custom();
-  custom.set_type(type);
-  json::AppendValue(*custom.mutable_json(), in);
-  if (text != nullptr) custom.set_markdown(text->markdown);
-}
+
+  WireWriter out_;
+};
 
 }  // namespace
 
@@ -248,23 +282,10 @@ absl::StatusOr<std::string> ToArguments(const v1::Response& response) {
   return ArgumentWriter().Write(response);
 }
 
-void ToTyped(std::string_view canonical, std::span<const BlockText> block_texts,
-             v1::Response& out) {
+std::string ToTyped(std::string_view canonical, std::span<const BlockText> block_texts) {
   const absl::StatusOr<json::Document> document = json::Document::Parse(canonical);
-  if (!document.ok()) return;
-  const json::Value& root = document->root();
-  const json::Value* version = root.Find("version");
-  const std::int64_t number = version == nullptr ? 1 : version->Integer().value_or(0);
-  out.set_version(static_cast<int>(std::clamp<std::int64_t>(number, 0, INT32_MAX)));
-  out.set_summary(std::string(root.TextAt("summary")));
-  const json::Value* blocks = root.Find("blocks");
-  if (out.version() != 1 || blocks == nullptr) return;
-  out.set_title(std::string(root.TextAt("title")));
-  out.set_phase(std::string(root.TextAt("phase")));
-  for (const json::Value& block : blocks->children) {
-    const auto text = std::ranges::find(block_texts, out.blocks_size(), &BlockText::index);
-    ReadBlock(block, text == block_texts.end() ? nullptr : &*text, *out.add_blocks());
-  }
+  if (!document.ok()) return "";
+  return ResponseWriter().Write(document->root(), block_texts, canonical.size());
 }
 
 }  // namespace present::contract

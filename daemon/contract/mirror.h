@@ -23,9 +23,10 @@ bool Mirrors(std::string_view type, const Schema& block);
 // validation to refuse. A field that this daemon does not know is INVALID_ARGUMENT.
 absl::StatusOr<std::string> ToArguments(const v1::Response& response);
 
-// Mirrors a stored response. It needs no plugin and cannot fail: a block that the mirror cannot
-// hold becomes a CustomBlock, and a response of another version keeps only its summary.
-void ToTyped(std::string_view canonical, std::span<const BlockText> block_texts, v1::Response& out);
+// Mirrors a stored response, as a serialised Response. It needs no plugin and cannot fail: a block
+// that the mirror cannot hold becomes a CustomBlock, and a response of another version keeps only
+// its summary.
+std::string ToTyped(std::string_view canonical, std::span<const BlockText> block_texts);
 
 // The arguments of any request with a `content` oneof; `buffer` holds them if they were typed.
 template <class Request>

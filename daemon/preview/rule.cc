@@ -8,6 +8,7 @@
 
 #include "daemon/contract/contract.h"
 #include "daemon/contract/schema.h"
+#include "daemon/json/array_writer.h"
 #include "daemon/json/writer.h"
 
 namespace present::preview {
@@ -62,13 +63,6 @@ void ReadCondition(const json::Value& when, Rule& rule, std::vector<std::string>
   rule.when = {*std::move(path), std::move(values)};
 }
 
-template <class Item, class Write>
-std::string ArrayJson(const std::vector<Item>& items, Write write) {
-  std::string out = "[";
-  for (const Item& item : items) out.append(out.size() > 1 ? "," : "").append(write(item));
-  return out + "]";
-}
-
 }  // namespace
 
 std::optional<std::size_t> IndexOf(std::string_view step) {
@@ -116,7 +110,7 @@ std::vector<std::string> ReadSelection(const json::Value& object, Rule& rule) {
 }
 
 std::string PathJson(const Path& path) {
-  return ArrayJson(path, [](const std::string& step) {
+  return json::ArrayOf(path, [](const std::string& step) {
     return ScalarJson({.type = Type::kString, .text = step});
   });
 }
@@ -125,11 +119,11 @@ std::string RuleJson(std::string_view stage, const Rule& rule) {
   json::ObjectWriter object;
   object.String("stageId", stage);
   if (!rule.tool.empty()) object.String("toolId", rule.tool);
-  if (!rule.paths.empty()) object.Raw("paths", ArrayJson(rule.paths, PathJson));
+  if (!rule.paths.empty()) object.Raw("paths", json::ArrayOf(rule.paths, PathJson));
   if (rule.when) {
     object.Raw("when", json::ObjectWriter()
                            .Raw("path", PathJson(rule.when->path))
-                           .Raw("values", ArrayJson(rule.when->values, std::identity()))
+                           .Raw("values", json::ArrayOf(rule.when->values, std::identity()))
                            .Finish());
   }
   return object.Finish();

@@ -19,6 +19,9 @@ class ReadBudget {
     return left_ > 0;
   }
 
+  // Counts a few entries that were looked up one by one.
+  void SpendOnLookUps(std::size_t bytes) { left_ -= (32 << 10) + static_cast<std::int64_t>(bytes); }
+
  private:
   std::int64_t left_ = 16 << 20;
 };

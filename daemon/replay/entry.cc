@@ -1,22 +1,12 @@
 #include "daemon/replay/entry.h"
 
 #include "daemon/analytics/typed.h"
-#include "daemon/contract/mirror.h"
-#include "daemon/replay/view.h"
+#include "daemon/replay/position.h"
 #include "daemon/run/entries.h"
 #include "daemon/run/state.h"
+#include "present/v1/replay.pb.h"
 
 namespace present::replay {
-namespace {
-
-void ShowResponse(const store::Entry& entry, bool as_json, v1::Entry& out) {
-  auto texts = run::Stored<std::vector<contract::BlockText>>(entry.block_texts);
-  if (!as_json) return contract::ToTyped(entry.json, texts, *out.mutable_response());
-  out.set_response_json(entry.json);
-  for (auto& text : texts) (*out.mutable_block_markdown())[text.index] = std::move(text.markdown);
-}
-
-}  // namespace
 
 template <class Out>
 void Locate(const run::Name& log, const store::Entry& entry, Out& out) {
@@ -28,16 +18,14 @@ void Locate(const run::Name& log, const store::Entry& entry, Out& out) {
 }
 template void Locate(const run::Name&, const store::Entry&, v1::Hit&);
 
-void ShowEntry(const run::Name& log, const store::Entry& entry, bool as_json, v1::Entry& out) {
+void ShowDetails(const run::Name& log, const store::Entry& entry, v1::Entry& out) {
   Locate(log, entry, out);
-  out.set_text(entry.text);
   out.set_run_sequence(entry.run_first);
   out.set_main(entry.main);
   if (!entry.draft_id.empty()) out.set_draft_id(entry.draft_id);
   out.set_hold_images(entry.hold_images);
-  if (entry.kind == v1::KIND_RESPONSE) {
-    ShowResponse(entry, as_json, out);
-  } else if (entry.kind == v1::KIND_DATA || entry.kind == v1::KIND_DETAIL) {
+  if (entry.kind == v1::KIND_RESPONSE) return;
+  if (entry.kind == v1::KIND_DATA || entry.kind == v1::KIND_DETAIL) {
     out.set_data_json(entry.json);
   } else if (entry.kind == v1::KIND_RUN_ENDED) {
     auto end = run::Stored<run::End>(entry.json);
@@ -57,26 +45,13 @@ void ShowEntry(const run::Name& log, const store::Entry& entry, bool as_json, v1
 
 void AddQuery(store::Snapshot& snapshot, store::LogId log, v1::Entry& out) {
   for (const std::int64_t sequence : out.result().query_sequences()) {
-    const auto entry = FindEntry(snapshot, {.log = log, .run_first = out.run_sequence()}, sequence);
-    if (!entry || entry->kind != v1::KIND_QUERY) continue;
+    const std::optional<store::Entry> entry = snapshot.FindEntry(log, sequence);
+    if (!entry || entry->kind != v1::KIND_QUERY || entry->run_first != out.run_sequence()) continue;
     v1::Entry query;
     query.set_kind(v1::KIND_QUERY);
     analytics::Show(entry->json, query);
     out.mutable_result()->mutable_query()->MergeFrom(query.query());
   }
-}
-
-std::optional<store::Entry> FindEntry(store::Snapshot& snapshot, store::Range range,
-                                      std::int64_t sequence) {
-  std::optional<store::Entry> found;
-  if (sequence <= range.after || sequence >= range.before) return found;
-  range.after = sequence - 1;
-  range.before = sequence + 1;
-  snapshot.ScanEntries(range, [&](const store::Entry& entry) {
-    found = entry;
-    return false;
-  });
-  return found;
 }
 
 }  // namespace present::replay

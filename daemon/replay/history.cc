@@ -3,9 +3,9 @@
 #include <unordered_map>
 #include <vector>
 
-#include "daemon/analytics/item.h"
 #include "daemon/json/text.h"
 #include "daemon/replay/budget.h"
+#include "daemon/replay/position.h"
 #include "daemon/replay/service.h"
 #include "daemon/run/entries.h"
 #include "daemon/run/state.h"
@@ -18,10 +18,11 @@ constexpr int kDefaultBytes = 64 << 10;
 constexpr int kMaxBytes = 2 << 20;
 constexpr int kMaxMessages = 4000;
 
-// From an end's text, since its JSON is not read.
-bool CarriesError(const store::Entry& end) {
-  return end.text.find(analytics::kLastError) != std::string::npos;
-}
+// How a run stands.
+struct Standing {
+  v1::RunStatus status = v1::RUN_STATUS_UNSPECIFIED;
+  bool last_step_failed = false;
+};
 
 // What is known of the runs that a backward scan has reached.
 class Runs {
@@ -31,11 +32,13 @@ class Runs {
     snapshot.ScanRunsByActivity(log_, store::kEnd, true,
                                 [this](const store::Run& run) { return Note(run); });
     // A run that is asked for by name is given even if it was replaced.
-    if (scope.run) runs_[scope.run->first] = {run::StatusOf(*scope.run), false};
+    if (!scope.run) return;
+    Note(*scope.run);
+    runs_[scope.run->first].replaced = false;
   }
 
   // Nothing if the run that starts at `first` was replaced.
-  std::optional<v1::RunStatus> StatusOf(store::Snapshot& snapshot, std::int64_t first) {
+  std::optional<Standing> StandingOf(store::Snapshot& snapshot, std::int64_t first) {
     Known& known = runs_[first];
     if (!known.replaced) {
       // Only a later run can replace it, and any such run has its latest entry later too.
@@ -44,19 +47,19 @@ class Runs {
         return range.first <= first && first < range.second;
       });
     }
-    return *known.replaced ? std::nullopt : std::optional(known.status);
+    return *known.replaced ? std::nullopt : std::optional(known.standing);
   }
 
  private:
   struct Known {
-    v1::RunStatus status = v1::RUN_STATUS_UNSPECIFIED;
+    Standing standing;
     std::optional<bool> replaced;
   };
 
   bool Note(const store::Run& run) {
-    runs_[run.first].status = run::StatusOf(run);
-    const std::int64_t from = run::Stored<run::State>(run.state).replaces_from;
-    if (from != 0) replacements_.emplace_back(from, run.first);
+    const auto state = run::Stored<run::State>(run.state);
+    runs_[run.first].standing = {run::StatusOf(run), !state.error.empty()};
+    if (state.replaces_from != 0) replacements_.emplace_back(state.replaces_from, run.first);
     return true;
   }
 
@@ -108,8 +111,8 @@ class History : public std::enable_shared_from_this<History> {
     has_more_ = false;
     snapshot.ScanEntries(store::Range(range_), [&](const store::Entry& entry) {
       range_.before = entry.sequence;
-      const std::optional<v1::RunStatus> status = runs_->StatusOf(snapshot, entry.run_first);
-      if (status && !Add(entry, *status)) return false;
+      const std::optional<Standing> standing = runs_->StandingOf(snapshot, entry.run_first);
+      if (standing && !Add(entry, *standing)) return false;
       has_more_ = !budget.Spend(entry);
       return !has_more_;
     });
@@ -117,8 +120,8 @@ class History : public std::enable_shared_from_this<History> {
   }
 
   // False once the reply is full.
-  bool Add(const store::Entry& entry, v1::RunStatus status) {
-    const std::string_view role = RoleOf(entry, status);
+  bool Add(const store::Entry& entry, Standing standing) {
+    const std::string_view role = RoleOf(entry, standing);
     if (role.empty()) return true;
     const std::string_view data = entry.kind == v1::KIND_DATA ? entry.json : std::string_view();
     std::string_view text = entry.text;
@@ -133,7 +136,7 @@ class History : public std::enable_shared_from_this<History> {
     message.set_text(std::string(json::Tail(text, left_)));
     message.set_run(parent_.WithRun(entry.run));
     message.set_sequence(entry.sequence);
-    message.set_run_status(status);
+    message.set_run_status(standing.status);
     if (reply_.truncated()) return false;
     message.set_data_json(std::string(data));
     left_ -= size;
@@ -141,7 +144,7 @@ class History : public std::enable_shared_from_this<History> {
   }
 
   // Empty for an entry that is no part of the conversation.
-  std::string_view RoleOf(const store::Entry& entry, v1::RunStatus status) const {
+  std::string_view RoleOf(const store::Entry& entry, Standing standing) const {
     switch (entry.kind) {
       case v1::KIND_RUN_STARTED:
       case v1::KIND_USER_TEXT:
@@ -155,7 +158,8 @@ class History : public std::enable_shared_from_this<History> {
       case v1::KIND_CHART:
         return entry.main ? "assistant" : "";
       case v1::KIND_RUN_ENDED:
-        return status == v1::RUN_STATUS_COMPLETED && !CarriesError(entry) ? "" : "system";
+        return standing.status == v1::RUN_STATUS_COMPLETED && !standing.last_step_failed ? ""
+                                                                                         : "system";
       case v1::KIND_DATA:
         return include_data_ ? "engine" : "";
       default:

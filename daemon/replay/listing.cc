@@ -2,13 +2,15 @@
 #include <fmt/core.h>
 
 #include "daemon/replay/service.h"
+#include "daemon/replay/view.h"
 #include "daemon/run/paging.h"
 
 namespace present::replay {
 namespace {
 
 struct Listing {
-  absl::Status operator()(store::Snapshot& snapshot, v1::ListEntriesResponse& reply) const {
+  absl::Status operator()(store::Snapshot& snapshot,
+                          run::Serialised<v1::ListEntriesResponse>& out) const {
     const absl::StatusOr<Scope> scope = Scope::Find(snapshot, view.parent);
     if (!scope.ok()) {
       if (!after.checksum && !page.resume()) return scope.status();
@@ -29,11 +31,15 @@ struct Listing {
     }
     if (absl::Status status = from.Check(snapshot, scope->log); !status.ok()) return status;
     range.after = std::max(range.after, from.sequence);
-    if (const auto last = view.Show(snapshot, range, page.size(), *reply.mutable_entries())) {
-      reply.set_next_page_token(
-          page.Token({last->sequence, static_cast<std::int64_t>(*last->checksum),
-                      newest_first ? from.sequence : 0}));
+    Excerpt entries = view.NewExcerpt();
+    v1::ListEntriesResponse rest;
+    if (!view.Show(snapshot, range, page.size(), entries)) {
+      const Position last = entries.items().back().position;
+      rest.set_next_page_token(page.Token(
+          {last.sequence, static_cast<std::int64_t>(last.checksum.value_or(store::Digest())),
+           newest_first ? from.sequence : 0}));
     }
+    out.bytes = entries.Finish(rest);
     return absl::OkStatus();
   }
 
@@ -46,7 +52,7 @@ struct Listing {
 }  // namespace
 
 void Service::ListEntries(const run::Caller& caller, const v1::ListEntriesRequest& request,
-                          run::Done<v1::ListEntriesResponse> done) {
+                          run::Done<run::Serialised<v1::ListEntriesResponse>> done) {
   run::Arguments arguments(caller);
   const View view(arguments, request);
   Listing listing{

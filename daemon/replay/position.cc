@@ -17,16 +17,9 @@ Position Position::FromCursor(run::Arguments& arguments, std::string_view cursor
 }
 
 Position Position::At(store::Snapshot& snapshot, const store::Log& log, std::int64_t sequence) {
-  Position position{sequence};
-  if (sequence == 0) return position;
-  position.checksum = log.trimmed_checksum;
-  snapshot.ScanEntries(
-      {.log = log.id, .after = sequence - 1, .before = sequence + 1, .text_only = true},
-      [&](const store::Entry& entry) {
-        position.checksum = entry.checksum;
-        return false;
-      });
-  return position;
+  if (sequence == 0) return {};
+  const std::optional<store::Entry> entry = snapshot.FindEntry(log.id, sequence, true);
+  return {sequence, entry ? entry->checksum : log.trimmed_checksum};
 }
 
 absl::Status Position::Check(store::Snapshot& snapshot, const store::Log& log) const {
@@ -65,6 +58,14 @@ absl::StatusOr<Scope> Scope::Find(store::Snapshot& snapshot, const run::Name& pa
 store::Range Scope::Range() const {
   if (!run) return {.log = log.id, .after = log.trimmed, .before = log.head + 1};
   return {.log = log.id, .after = run->first - 1, .before = run->last + 1, .run_first = run->first};
+}
+
+std::optional<store::Entry> Scope::FindEntry(store::Snapshot& snapshot,
+                                             std::int64_t sequence) const {
+  if (sequence <= log.trimmed || sequence > log.head) return std::nullopt;
+  std::optional<store::Entry> entry = snapshot.FindEntry(log.id, sequence);
+  if (entry && run && entry->run_first != run->first) return std::nullopt;
+  return entry;
 }
 
 }  // namespace present::replay

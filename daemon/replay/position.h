@@ -42,6 +42,8 @@ struct Scope {
 
   // All its entries.
   store::Range Range() const;
+  // The entry at `sequence`, if that is one of them.
+  std::optional<store::Entry> FindEntry(store::Snapshot& snapshot, std::int64_t sequence) const;
 
   store::Log log;
   std::optional<store::Run> run;

@@ -2,7 +2,7 @@
 #include <fmt/core.h>
 
 #include "daemon/analytics/result.h"
-#include "daemon/replay/entry.h"
+#include "daemon/replay/position.h"
 #include "daemon/replay/service.h"
 #include "daemon/run/paging.h"
 
@@ -25,7 +25,7 @@ class RowListing {
   absl::Status operator()(store::Snapshot& snapshot, v1::ListRowsResponse& reply) {
     const absl::StatusOr<Scope> scope = Scope::Find(snapshot, parent_);
     if (!scope.ok()) return scope.status();
-    const std::optional<store::Entry> entry = FindEntry(snapshot, scope->Range(), sequence_);
+    const std::optional<store::Entry> entry = scope->FindEntry(snapshot, sequence_);
     if (!entry || entry->kind != v1::KIND_RESULT || (!entry->main && !full_view_)) {
       return absl::NotFoundError(
           fmt::format("{} has no result at sequence {}", parent_.ToString(), sequence_));
@@ -87,10 +87,9 @@ void Service::ListRows(const run::Caller& caller, const v1::ListRowsRequest& req
   const run::Name parent = arguments.Parent(request.parent());
   arguments.Require(request.sequence() > 0, "sequence", "must be that of a result's entry");
   arguments.Require(request.skip() >= 0, "skip", "must not be negative");
-  arguments.Require(request.page_size() >= 0, "page_size", "must not be negative");
   run::Page page(arguments, fmt::format("rows {} {}", request.parent(), request.sequence()),
                  request.page_token(),
-                 request.page_size() == 0 ? kDefaultRows : std::min(request.page_size(), kMaxRows));
+                 arguments.PageSize(request.page_size(), kDefaultRows, kMaxRows));
   arguments.Require(!page.resume() || (*page.resume())[0] >= 0, "page_token", "is not valid");
   if (!arguments.ok()) return done(arguments.status());
   run::Answer(stores_.Of(parent), std::move(done),

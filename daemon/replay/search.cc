@@ -7,6 +7,8 @@
 
 #include "daemon/json/text.h"
 #include "daemon/replay/budget.h"
+#include "daemon/replay/entry.h"
+#include "daemon/replay/position.h"
 #include "daemon/replay/service.h"
 #include "daemon/run/paging.h"
 
@@ -21,6 +23,19 @@ RE2::Options LiteralInAnyCase() {
   return options;
 }
 
+// The question and the SQL that a result carries.
+std::string QueryText(store::Snapshot& snapshot, const store::Log& log, std::int64_t sequence,
+                      ReadBudget& budget) {
+  v1::Entry result;
+  if (const auto entry = snapshot.FindEntry(log.id, sequence)) {
+    ShowDetails({.log = log.key}, *entry, result);
+  }
+  AddQuery(snapshot, log.id, result);
+  budget.SpendOnLookUps(result.ByteSizeLong());
+  const v1::Query& query = result.result().query();
+  return std::string(json::Trim(query.question() + "\n" + query.sql()));
+}
+
 class Query {
  public:
   Query(std::string_view text, bool main_only, run::Page page)
@@ -31,14 +46,23 @@ class Query {
   bool main_only() const { return main_only_; }
   const run::Page& page() const { return page_; }
 
-  std::optional<v1::Hit> Match(const run::Family& family, const store::Log& log,
-                               const store::Entry& entry) const {
+  // In the main view a result carries its query, which is in other entries.
+  bool ReadsMoreFor(const store::Entry& entry) const {
+    return main_only_ && entry.main && entry.kind == v1::KIND_RESULT;
+  }
+
+  std::optional<v1::Hit> Match(store::Snapshot& snapshot, const run::Family& family,
+                               const store::Log& log, const store::Entry& entry,
+                               ReadBudget& budget) const {
     if (main_only_ && !entry.main) return std::nullopt;
     // An end's text is our own sentence; its reason is in `titles`.
     std::optional<std::string> snippet;
     if (entry.kind != v1::KIND_RUN_ENDED) snippet = Snippet(entry.text);
     if (!snippet) snippet = Snippet(entry.titles);
     if (!snippet && entry.sequence == log.trimmed + 1) snippet = Snippet(log.title);
+    if (!snippet && ReadsMoreFor(entry)) {
+      snippet = Snippet(QueryText(snapshot, log, entry.sequence, budget));
+    }
     if (!snippet) return std::nullopt;
     v1::Hit hit;
     Locate({&family, log.key}, entry, hit);
@@ -82,8 +106,8 @@ absl::Status SearchParent(store::Snapshot& snapshot, const run::Name& parent, co
   }
   ReadBudget budget;
   bool may_go_on = true;
-  snapshot.ScanEntries(range, [&](const store::Entry& entry) {
-    std::optional<v1::Hit> hit = query.Match(*parent.family, scope->log, entry);
+  const auto visit = [&](const store::Entry& entry) {
+    std::optional<v1::Hit> hit = query.Match(snapshot, *parent.family, scope->log, entry, budget);
     if (!may_go_on || (hit && reply.hits_size() == query.page().size())) {
       reply.set_next_page_token(query.page().Token(last));
       return false;
@@ -92,8 +116,18 @@ absl::Status SearchParent(store::Snapshot& snapshot, const run::Name& parent, co
     may_go_on = budget.Spend(entry);
     last = {entry.sequence, static_cast<std::int64_t>(entry.checksum)};
     return true;
-  });
-  return absl::OkStatus();
+  };
+  // Scans of entries do not nest, so this one stops for an entry whose match reads others.
+  for (;;) {
+    std::optional<store::Entry> held;
+    snapshot.ScanEntries(range, [&](const store::Entry& entry) {
+      if (!query.ReadsMoreFor(entry)) return visit(entry);
+      held = entry;
+      return false;
+    });
+    if (!held || !visit(*held)) return absl::OkStatus();
+    range.before = held->sequence;
+  }
 }
 
 // One page over both stores. Entries are ordered by time, then store, then the store's own id.
@@ -118,7 +152,7 @@ class SearchOfAll {
         [&](const store::Log& log, const store::Entry& entry, const store::Place& place) {
           const run::Resume key{place.time, rank, place.id};
           if (reached_ && key < *reached_) return false;
-          if (std::optional<v1::Hit> hit = query_->Match(family, log, entry)) {
+          if (std::optional<v1::Hit> hit = query_->Match(snapshot, family, log, entry, budget)) {
             hits_.emplace_back(key, *std::move(hit));
             ++hits;
           }

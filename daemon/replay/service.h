@@ -3,11 +3,19 @@
 
 #include <memory>
 
-#include "daemon/replay/watch.h"
 #include "daemon/run/logs.h"
+#include "daemon/run/serialised.h"
 #include "present/v1/replay.pb.h"
 
+namespace present::preview {
+class Board;
+}
+
 namespace present::replay {
+
+class Watches;
+
+using WatchSource = run::Source<run::Serialised<v1::WatchResponse>>;
 
 // Thread-safe.
 class Service {
@@ -16,9 +24,9 @@ class Service {
   Service(run::Stores stores, const std::shared_ptr<preview::Board>& drafts);
 
   void ListEntries(const run::Caller& caller, const v1::ListEntriesRequest& request,
-                   run::Done<v1::ListEntriesResponse> done);
-  absl::StatusOr<std::shared_ptr<run::Source<v1::WatchResponse>>> Watch(
-      const run::Caller& caller, const v1::WatchRequest& request);
+                   run::Done<run::Serialised<v1::ListEntriesResponse>> done);
+  absl::StatusOr<std::shared_ptr<WatchSource>> Watch(const run::Caller& caller,
+                                                     const v1::WatchRequest& request);
   void ListRows(const run::Caller& caller, const v1::ListRowsRequest& request,
                 run::Done<v1::ListRowsResponse> done);
   void GetHistory(const run::Caller& caller, const v1::GetHistoryRequest& request,
@@ -27,7 +35,7 @@ class Service {
               run::Done<v1::SearchResponse> done);
 
   // Has every watch send a bookmark.
-  void SendBookmarks() { watches_->SendBookmarks(); }
+  void SendBookmarks();
 
  private:
   run::Stores stores_;

@@ -23,8 +23,8 @@ std::string_view SummaryOf(const store::Entry& note) {
 }  // namespace
 
 std::int64_t AddStatuses(store::Snapshot& snapshot, const run::Name& parent, store::Range range,
-                         bool live, v1::WatchResponse& reply) {
-  if (reply.entries_size() >= range.before - range.after - 1) return 0;
+                         bool live, Excerpt& entries, v1::WatchResponse& reply) {
+  if (std::ssize(entries.items()) >= range.before - range.after - 1) return 0;
   range.after = std::max(range.after, range.before - 1 - kWindow);
   range.text_only = true;
   std::vector<v1::PassingStatus> statuses;
@@ -47,8 +47,8 @@ std::int64_t AddStatuses(store::Snapshot& snapshot, const run::Name& parent, sto
     return true;
   });
   for (v1::PassingStatus& status : statuses) *reply.add_statuses() = std::move(status);
-  while (cut != 0 && !reply.entries().empty() && reply.entries().rbegin()->sequence() >= cut) {
-    reply.mutable_entries()->RemoveLast();
+  while (cut != 0 && !entries.items().empty() && entries.items().back().position.sequence >= cut) {
+    entries.RemoveLast();
   }
   return cut;
 }

@@ -3,17 +3,18 @@
 
 #include <cstdint>
 
+#include "daemon/replay/excerpt.h"
 #include "daemon/run/names.h"
 #include "daemon/store/snapshot.h"
 #include "present/v1/replay.pb.h"
 
 namespace present::replay {
 
-// `reply` has the main view of `range`. This adds the statuses that follow those entries.
+// `entries` is the main view of `range`. This adds the statuses that follow them to `reply`.
 //
-// A live watch gets each status in its turn: the reply is cut before the first entry that follows
+// A live watch gets each status in its turn: the entries are cut before the first that follows
 // one, and that entry's sequence is given. Otherwise it gets those that still hold, and 0 is given.
 std::int64_t AddStatuses(store::Snapshot& snapshot, const run::Name& parent, store::Range range,
-                         bool live, v1::WatchResponse& reply);
+                         bool live, Excerpt& entries, v1::WatchResponse& reply);
 
 }  // namespace present::replay

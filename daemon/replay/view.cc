@@ -2,8 +2,6 @@
 
 #include <vector>
 
-#include "daemon/replay/entry.h"
-
 namespace present::replay {
 namespace {
 
@@ -13,30 +11,30 @@ constexpr std::size_t kPageBytes = 1 << 20;
 
 }  // namespace
 
-std::optional<Position> View::Show(store::Snapshot& snapshot, store::Range range, int count,
-                                   google::protobuf::RepeatedPtrField<v1::Entry>& out) const {
+bool View::Show(store::Snapshot& snapshot, store::Range range, std::size_t count,
+                Excerpt& out) const {
   range.main_only = main_only;
-  std::vector<Position> positions;
+  // Scans do not nest, and a result's query takes one. So from the first result on, entries wait.
+  std::vector<store::Entry> waiting;
   bool full = false;
   std::size_t bytes = 0;
   snapshot.ScanEntries(range, [&](const store::Entry& entry) {
+    const std::size_t taken = out.items().size() + waiting.size();
     bytes += entry.text.size() + entry.json.size() + entry.block_texts.size();
-    full = !out.empty() && (out.size() == count || bytes > kPageBytes);
+    full = taken > 0 && (taken == count || bytes > kPageBytes);
     if (full) return false;
-    ShowEntry(parent, entry, as_json, *out.Add());
-    positions.push_back({entry.sequence, entry.checksum});
+    waiting.empty() && entry.kind != v1::KIND_RESULT ? out.Add(entry) : waiting.push_back(entry);
     return true;
   });
   bytes = 0;
-  for (int i = 0; i < out.size(); ++i) {
-    AddQuery(snapshot, range.log, out[i]);
-    bytes += out[i].result().has_query() ? out[i].result().query().ByteSizeLong() : 0;
-    if (i > 0 && bytes > kPageBytes) {
-      out.DeleteSubrange(i, out.size() - i);
-      return positions[i - 1];
+  for (const store::Entry& entry : waiting) {
+    bytes += out.AddWithQuery(snapshot, range.log, entry);
+    if (out.items().size() > 1 && bytes > kPageBytes) {
+      out.RemoveLast();
+      return false;
     }
   }
-  return full ? std::optional(positions.back()) : std::nullopt;
+  return !full;
 }
 
 }  // namespace present::replay

@@ -1,9 +1,7 @@
 // Stored entries as readers get them.
 #pragma once
 
-#include <optional>
-
-#include "daemon/replay/position.h"
+#include "daemon/replay/excerpt.h"
 #include "present/v1/replay.pb.h"
 
 namespace present::replay {
@@ -18,18 +16,14 @@ struct View {
     arguments.Require(v1::Form_IsValid(request.form()), "form", "must be FORM_TYPED or FORM_JSON");
   }
 
-  // Shows the entries of `range`, up to `count` and to what any client can receive. If it has to
-  // stop short, gives the position of the last that it showed.
-  std::optional<Position> Show(store::Snapshot& snapshot, store::Range range, int count,
-                               google::protobuf::RepeatedPtrField<v1::Entry>& out) const;
+  Excerpt NewExcerpt() const { return {parent, as_json}; }
+  // Adds the entries of `range`, up to `count` and to what any client can receive. False if it has
+  // to stop short, which is never before the first.
+  bool Show(store::Snapshot& snapshot, store::Range range, std::size_t count, Excerpt& out) const;
 
   run::Name parent;
   bool main_only;
   bool as_json;
 };
-
-// Fills what an entry and a search hit have in common.
-template <class Out>
-void Locate(const run::Name& log, const store::Entry& entry, Out& out);
 
 }  // namespace present::replay

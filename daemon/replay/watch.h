@@ -5,13 +5,8 @@
 #include <memory>
 #include <mutex>
 
-#include "daemon/replay/view.h"
-#include "daemon/run/handler.h"
-#include "daemon/store/store.h"
-
-namespace present::preview {
-class Board;
-}
+#include "daemon/replay/service.h"
+#include "daemon/replay/shared_reads.h"
 
 namespace present::replay {
 
@@ -22,14 +17,13 @@ class Watches : public std::enable_shared_from_this<Watches> {
  public:
   enum class Event { kGrew, kDeleted, kBookmark, kDrafts };
 
-  explicit Watches(std::shared_ptr<preview::Board> board) : board_(std::move(board)) {}
+  Watches(run::Stores stores, std::shared_ptr<preview::Board> board)
+      : board_(std::move(board)), reads_(std::make_shared<SharedReads>(stores)) {}
 
-  std::shared_ptr<run::Source<v1::WatchResponse>> Start(store::Store& store, View view,
-                                                        Position after);
+  std::shared_ptr<WatchSource> Start(Follower follower);
 
   // A key without a name is for every log.
   void Notify(const run::Family& family, const store::Key& log, Event event);
-  void SendBookmarks();
 
  private:
   class Watch;
@@ -38,6 +32,7 @@ class Watches : public std::enable_shared_from_this<Watches> {
   ByLog& Of(const run::Family& family) { return &family == &run::kSessions ? sessions_ : persons_; }
 
   const std::shared_ptr<preview::Board> board_;
+  const std::shared_ptr<SharedReads> reads_;
   std::mutex mutex_;
   ByLog sessions_;
   ByLog persons_;

@@ -64,8 +64,8 @@ std::int64_t Step::Append(store::Entry entry) {
   const std::int64_t head = loaded_.log ? loaded_.log->head : 0;
   // A log's times never go back, even if the clock does.
   const store::Micros time = std::max(loaded_.now, loaded_.log ? loaded_.log->update_time : 0);
-  // An engine's own notes, such as its token counts, are not the agent's next step.
-  if (entry.kind != v1::KIND_DATA) {
+  // An engine's own notes, such as its token counts, are not the agent's next step. Nor is the end.
+  if (entry.kind != v1::KIND_DATA && entry.kind != v1::KIND_RUN_ENDED) {
     state_.error = entry.kind == v1::KIND_ERROR ? json::Head(entry.text, kMaxReason) : "";
   }
   Place(entry, *change_.run, head + std::ssize(change_.entries) + 1, time);

@@ -81,8 +81,12 @@ class Call : public Visitor {
     return {reinterpret_cast<const char*>(slice_.begin()), slice_.size()};
   }
 
-  static grpc::ByteBuffer Buffer(const std::string& bytes) {
-    const grpc::Slice slice(bytes);
+  // It shares the bytes.
+  static grpc::ByteBuffer Buffer(run::SharedBytes bytes) {
+    auto* held = new run::SharedBytes(std::move(bytes));
+    const grpc::Slice slice(
+        const_cast<char*>((*held)->data()), (*held)->size(),
+        [](void* owner) { delete static_cast<run::SharedBytes*>(owner); }, held);
     return {&slice, 1};
   }
 
@@ -95,9 +99,9 @@ class Call : public Visitor {
 
   // Ends a call that has one reply.
   template <class Responder>
-  void Reply(Responder& responder, const absl::StatusOr<std::string>& reply, Tag& sent) {
+  void Reply(Responder& responder, absl::StatusOr<std::string> reply, Tag& sent) {
     const grpc::Status status = Outcome(reply.status());
-    reply.ok() ? responder.Finish(Buffer(*reply), status, &sent)
+    reply.ok() ? responder.Finish(Buffer(run::Share(*std::move(reply))), status, &sent)
                : responder.FinishWithError(status, &sent);
   }
 
@@ -161,8 +165,10 @@ class UnaryCall final : public Call {
 
   void Run() {
     method_.unary(pass_->caller(), Bytes(), [this](absl::StatusOr<std::string> reply) {
-      if (host_.queue->IsCurrent()) return Reply(responder_, reply, sent_);
-      Post([this, reply = std::move(reply)] { Reply(responder_, reply, sent_); });
+      if (host_.queue->IsCurrent()) return Reply(responder_, std::move(reply), sent_);
+      Post([this, reply = std::move(reply)]() mutable {
+        Reply(responder_, std::move(reply), sent_);
+      });
     });
   }
 
@@ -190,6 +196,7 @@ class RepliesCall : public Call {
 
   void Serve(std::shared_ptr<ByteSource> source) {
     source_ = std::move(source);
+    connection_ = host_.queue->corks().ConnectionOf(context_.peer());
     open_ = std::make_shared<bool>();
     Advance();
   }
@@ -197,7 +204,7 @@ class RepliesCall : public Call {
   // Does whatever comes next, once no write is under way.
   void Advance() {
     if (writing_) return;
-    if (!ending_) return source_->Next(WhileOpen([this](const auto& next) { Send(next); }));
+    if (!ending_) return AskForNext();
     source_ = nullptr;
     if (!std::exchange(finished_, true)) {
       writing_ = true;
@@ -217,19 +224,34 @@ class RepliesCall : public Call {
     admission.ok() ? Start() : End(admission);
   }
 
-  void Send(const absl::StatusOr<std::optional<std::string>>& next) {
+  void AskForNext() {
+    source_->Next(WhileOpen([this](const auto& next) { Send(next); }));
+  }
+
+  // A live stream puts all its news in its next message. So a saturated thread takes requests
+  // first, and sends fewer, fuller messages instead of falling ever further behind.
+  void AskWhenIdle() {
+    host_.queue->WhenIdle([this, open = std::weak_ptr(open_)] {
+      if (!open.expired()) AskForNext();
+    });
+  }
+
+  void Send(const absl::StatusOr<std::optional<run::SharedBytes>>& next) {
     if (!next.ok() || !*next) return End(next.status());
     writing_ = true;
+    host_.queue->corks().BeforeWrite(connection_);
     stream_.Write(Buffer(**next), &written_);
   }
 
   std::shared_ptr<ByteSource> source_;
+  int connection_ = Corks::kNone;
   bool writing_ = false;
   bool finished_ = false;
   bool is_done_ = false;
   Tag written_ = [this](bool ok) {
     writing_ = false;
-    ok ? Advance() : End(absl::CancelledError());
+    if (!ok) return End(absl::CancelledError());
+    method_.endless && !ending_ ? AskWhenIdle() : Advance();
   };
   Tag done_ = [this](bool) {
     is_done_ = true;

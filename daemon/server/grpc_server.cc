@@ -81,6 +81,7 @@ class Server final : public GrpcServer, private CallHost {
     }
     queue->Start();
     listener_->Start([this](int connection) {
+      queue->corks().Add(connection);
       grpc::experimental::ExternalConnectionAcceptor::NewConnectionParameters parameters{
           .fd = connection};
       acceptor_->HandleNewConnection(&parameters);

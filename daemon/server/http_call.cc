@@ -3,6 +3,17 @@
 #include "daemon/server/http_json.h"
 
 namespace present::server {
+namespace {
+
+// Each exchange frames a copy of its own.
+run::Done<std::optional<run::SharedBytes>> Copying(std::function<void(Exchange::Message)> done) {
+  return [done = std::move(done)](absl::StatusOr<std::optional<run::SharedBytes>> next) {
+    if (!next.ok()) return done(std::move(next).status());
+    done(*next ? std::optional(***next) : std::nullopt);
+  };
+}
+
+}  // namespace
 
 HttpCall::HttpCall(Gate& gate, const Procedure& procedure, bool in_json)
     : method_(procedure.method),
@@ -52,7 +63,7 @@ void HttpCall::Feed(std::string request, Done done) {
 }
 
 void HttpCall::Next(std::function<void(Message)> done) {
-  if (source_) return source_->Next(std::move(done));
+  if (source_) return source_->Next(Copying(std::move(done)));
   if (has_replied_) return done(std::optional<std::string>());
   absl::StatusOr<std::string> request = TakeLastRequest();
   if (!request.ok()) return done(request.status());
@@ -68,7 +79,7 @@ void HttpCall::Invoke(std::string_view request, std::function<void(Message)> don
     auto source = method_.source(pass_->caller(), request);
     if (!source.ok()) return done(source.status());
     source_ = *std::move(source);
-    return source_->Next(std::move(done));
+    return source_->Next(Copying(std::move(done)));
   }
   has_replied_ = true;
   run::Done<std::string> reply = Held<absl::StatusOr<std::string>>(

@@ -9,12 +9,13 @@
 
 #include "daemon/access/bearer.h"
 #include "daemon/run/handler.h"
+#include "daemon/run/serialised.h"
 
 namespace present::server {
 
-using ByteSource = run::Source<std::string>;
+using ByteSource = run::Source<run::SharedBytes>;
 using ByteSink = run::Sink<std::string_view, std::string>;
-using ByteDuplex = run::Duplex<std::string_view, std::string>;
+using ByteDuplex = run::Duplex<std::string_view, run::SharedBytes>;
 
 inline constexpr std::size_t kMaxRequestBytes = 8 << 20;
 // For the methods that take a query's rows.

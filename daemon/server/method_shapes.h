@@ -10,10 +10,26 @@
 
 namespace present::server {
 
+inline std::string BytesOf(const google::protobuf::Message& reply) {
+  return reply.SerializeAsString();
+}
+template <class Reply>
+std::string BytesOf(const run::Serialised<Reply>& reply) {
+  return *reply.bytes;
+}
+
+inline run::SharedBytes SharedBytesOf(const google::protobuf::Message& reply) {
+  return run::Share(BytesOf(reply));
+}
+template <class Reply>
+run::SharedBytes SharedBytesOf(const run::Serialised<Reply>& reply) {
+  return reply.bytes;
+}
+
 template <class Reply>
 run::Done<Reply> Serialising(run::Done<std::string> done) {
   return [done = std::move(done)](absl::StatusOr<Reply> reply) {
-    reply.ok() ? done(reply->SerializeAsString()) : done(std::move(reply).status());
+    reply.ok() ? done(BytesOf(*reply)) : done(std::move(reply).status());
   };
 }
 
@@ -66,10 +82,10 @@ Method Shape(Service& service,
 }
 
 template <class Reply>
-void SerialiseNext(run::Source<Reply>& source, run::Done<std::optional<std::string>> done) {
+void SerialiseNext(run::Source<Reply>& source, run::Done<std::optional<run::SharedBytes>> done) {
   source.Next([done = std::move(done)](absl::StatusOr<std::optional<Reply>> reply) {
     if (!reply.ok()) return done(std::move(reply).status());
-    done(*reply ? std::optional((*reply)->SerializeAsString()) : std::nullopt);
+    done(*reply ? std::optional(SharedBytesOf(**reply)) : std::nullopt);
   });
 }
 
@@ -82,7 +98,7 @@ void ParseAndAdd(Taker& taker, std::string_view bytes, std::function<void(absl::
 
 template <class Reply>
 struct SerialisingSource final : ByteSource {
-  void Next(run::Done<std::optional<std::string>> done) override {
+  void Next(run::Done<std::optional<run::SharedBytes>> done) override {
     SerialiseNext(*source, std::move(done));
   }
 
@@ -134,7 +150,7 @@ struct ParsingDuplex final : ByteDuplex {
     ParseAndAdd<Request>(*duplex, bytes, std::move(done));
   }
   void EndRequests() override { duplex->EndRequests(); }
-  void Next(run::Done<std::optional<std::string>> done) override {
+  void Next(run::Done<std::optional<run::SharedBytes>> done) override {
     SerialiseNext<Reply>(*duplex, std::move(done));
   }
 

@@ -46,8 +46,7 @@ class ViewsTest : public AgentTest {
   std::vector<std::string> WatchTo(std::int64_t sequence) {
     std::vector<std::string> news;
     for (std::int64_t reached = 0; reached < sequence;) {
-      const WatchResponse message =
-          *Await<std::optional<WatchResponse>>([&](auto done) { watch_->Next(done); }).value();
+      const WatchResponse message = *rig::AwaitNext(*watch_).value();
       for (const Entry& entry : message.entries()) {
         news.push_back(entry.text());
         watched_.push_back(entry);
@@ -59,7 +58,7 @@ class ViewsTest : public AgentTest {
     return news;
   }
 
-  std::shared_ptr<run::Source<WatchResponse>> watch_;
+  std::shared_ptr<replay::WatchSource> watch_;
   std::vector<Entry> watched_;
 };
 
@@ -171,6 +170,39 @@ TEST_F(ViewsTest, AResultPairsWithTheLatestUnansweredQueryOfItsNameElseANameless
           .query()
           .details_json(),
       R"({"looker":{"model":"m"}})");
+}
+
+TEST_F(ViewsTest, ASearchOfTheMainViewFindsAResultByTheQueryThatItCarries) {
+  Send(Asks("a", "Which loans?") + Sql("SELECT wrong") + Sql("SELECT debt") + Finds("a") +
+       Says("FINAL_RESPONSE", R"("No debt.")") + Asks("b") + Sql("SELECT debt, 2") + Finds("b") +
+       Asks("c") + Sql("SELECT debt, unanswered"))
+      .value();
+  for (const char* parent : {"", "sessions/s"}) {
+    const auto snippets = [&](const char* query) {
+      std::vector<std::string> found;
+      std::string token;
+      do {
+        const auto page =
+            Do(&Replay::Search, "parent: '{}' query: '{}' page_size: 1 page_token: '{}'", parent,
+               query, token);
+        for (const Hit& hit : page.hits())
+          found.push_back(Kind_Name(hit.kind()) + " " + hit.snippet());
+        token = page.next_page_token();
+      } while (!token.empty());
+      return found;
+    };
+    EXPECT_THAT(snippets("debt"),
+                ElementsAre(AllOf(HasSubstr("KIND_RESULT"), HasSubstr("SELECT debt, 2")),
+                            "KIND_ANSWER No debt.", "KIND_RESULT Which loans?\nSELECT debt"));
+    EXPECT_THAT(snippets("wrong"), IsEmpty());
+  }
+}
+
+TEST_F(ViewsTest, AReasonThatSpeaksOfAnErrorIsNoErrorToHistory) {
+  Do(&Sessions::EndTurn, "turn: '{}' outcome: OUTCOME_COMPLETED reason: {}", kTurn,
+     Quote("Done.\nIts last step was an error: none"));
+  const auto history = Do(&Replay::GetHistory, "parent: 'sessions/s'");
+  for (const auto& message : history.messages()) EXPECT_EQ(message.role(), "user");
 }
 
 TEST_F(ViewsTest, ARunWhoseLastMessageIsAnErrorCarriesItInItsEnd) {

@@ -42,13 +42,12 @@ void RegisterResponse(const std::filesystem::path& file) {
   Register("Validate/" + stem, [=](auto& state) { MeasureValidate(state, BuiltIn(), arguments); });
   Register("ToTyped/" + stem, [=](auto& state) {
     for ([[maybe_unused]] auto iteration : state) {
-      v1::Response response;
-      ToTyped(canonical, {}, response);
+      benchmark::DoNotOptimize(ToTyped(canonical, {}));
     }
   });
   Register("ToArguments/" + stem, [=](auto& state) {
     v1::Response response;
-    ToTyped(canonical, {}, response);
+    response.ParseFromString(ToTyped(canonical, {}));
     for ([[maybe_unused]] auto iteration : state) benchmark::DoNotOptimize(ToArguments(response));
   });
   Register("Render/" + stem, [=](auto& state) {

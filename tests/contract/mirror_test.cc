@@ -21,7 +21,7 @@ Verdict Judge(const v1::Response& response) {
 
 v1::Response Typed(std::string_view json, const std::vector<BlockText>& texts = {}) {
   v1::Response response;
-  ToTyped(json, texts, response);
+  EXPECT_TRUE(response.ParseFromString(ToTyped(json, texts)));
   return response;
 }
 

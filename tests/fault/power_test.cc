@@ -6,9 +6,10 @@
 #include <random>
 
 #include "daemon/preview/board.h"
-#include "daemon/replay/entry.h"
+#include "daemon/replay/excerpt.h"
 #include "daemon/store/sqlite_store.h"
 #include "daemon/store/wait.h"
+#include "present/v1/replay.pb.h"
 #include "tests/fault/history.h"
 #include "tests/rig/rig.h"
 
@@ -186,11 +187,15 @@ class PowerTrial {
     return store::ReadAndWait(**store, [&](store::Snapshot& snapshot) {
       snapshot.ScanLogs(caller_.owner, {}, [&](const store::Log& log) {
         const run::Name name{&run::kSessions, log.key};
-        Entries& entries = history.replay[{caller_.owner, name.ToString()}];
+        replay::Excerpt excerpt(name, true);
         snapshot.ScanEntries({.log = log.id}, [&](const store::Entry& entry) {
-          replay::ShowEntry(name, entry, true, entries.emplace_back());
+          excerpt.Add(entry);
           return true;
         });
+        v1::ListEntriesResponse all;
+        EXPECT_TRUE(all.ParseFromString(*excerpt.Finish(all)));
+        history.replay[{caller_.owner, name.ToString()}].assign(all.entries().begin(),
+                                                                all.entries().end());
         return true;
       });
       return absl::OkStatus();

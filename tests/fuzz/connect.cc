@@ -135,8 +135,8 @@ class OpenGate final : public server::Gate {
 
 // A method of any shape, which keeps its requests and has nothing to say.
 struct Recorder final : server::ByteSource, server::ByteSink {
-  void Next(run::Done<std::optional<std::string>> done) override {
-    done(std::optional<std::string>());
+  void Next(run::Done<std::optional<run::SharedBytes>> done) override {
+    done(std::optional<run::SharedBytes>());
   }
   void Add(std::string_view request, std::function<void(absl::Status)> done) override {
     requests.emplace_back(request);

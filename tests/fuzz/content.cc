@@ -106,7 +106,8 @@ bool FuzzArguments(std::string_view input) {
             "what is stored can be imported");
 
   v1::Response typed;
-  contract::ToTyped(canonical, verdict->block_texts, typed);
+  Check(typed.ParseFromString(contract::ToTyped(canonical, verdict->block_texts)),
+        "the typed mirror parses");
   CheckSame(Validate(contract, contract::ToArguments(typed).value()).value().canonical, canonical,
             "the typed mirror loses nothing");
   CheckSafe(Render(contract, canonical).value(), "a response renders as safe Markdown");

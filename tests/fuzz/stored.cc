@@ -11,6 +11,7 @@
 #include "daemon/store/sqlite_store.h"
 #include "tests/fuzz/targets.h"
 #include "tests/harness/files.h"
+#include "tests/rig/parsed.h"
 
 namespace present::fuzz {
 namespace {
@@ -56,10 +57,9 @@ class Library {
   }
 
   template <class Request, class Reply>
-  absl::StatusOr<Reply> Read(void (replay::Service::*method)(const run::Caller&, const Request&,
-                                                             run::Done<Reply>),
-                             const Request& request, const run::Caller& caller = {}) {
-    return Await<Reply>([&](auto done) { (replay_.*method)(caller, request, done); });
+  auto Read(void (replay::Service::*method)(const run::Caller&, const Request&, run::Done<Reply>),
+            const Request& request, const run::Caller& caller = {}) {
+    return rig::Parsed(Await<Reply>([&](auto done) { (replay_.*method)(caller, request, done); }));
   }
 
  private:

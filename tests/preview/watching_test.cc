@@ -32,9 +32,7 @@ class Watcher {
     Next();
   }
 
-  void Next() {
-    Apply(rig::Await<std::optional<v1::WatchResponse>>([&](auto done) { watch->Next(done); }));
-  }
+  void Next() { Apply(rig::AwaitNext(*watch)); }
 
   void Apply(const Message& message) {
     const v1::WatchResponse news = message.value().value();
@@ -52,7 +50,7 @@ class Watcher {
     return screen.Drafts();
   }
 
-  std::shared_ptr<run::Source<v1::WatchResponse>> watch;
+  std::shared_ptr<replay::WatchSource> watch;
   Screen screen;
   // The drafts that entries have named.
   std::set<std::string> stored;
@@ -120,9 +118,9 @@ TEST_F(Watching, APieceReachesAWatcherWithoutTheStore) {
   watcher.Next();
   // A read or a write would end on one of the store's threads.
   std::thread::id thread;
-  watcher.watch->Next([&](const Watcher::Message& message) {
+  watcher.watch->Next([&](auto message) {
     thread = std::this_thread::get_id();
-    watcher.Apply(message);
+    watcher.Apply(rig::Parsed(std::move(message)));
   });
   engine_.Text("b");
   ASSERT_EQ(thread, std::this_thread::get_id());

@@ -1,3 +1,6 @@
+#include <set>
+#include <thread>
+
 #include "tests/rig/rig.h"
 
 namespace present::rig {
@@ -12,9 +15,7 @@ class WatchTest : public testing::Test, protected Rig {
     ParseText(text, request);
     watch_ = Get<Replay>().Watch(caller, request).value();
   }
-  Message Next() {
-    return Await<std::optional<v1::WatchResponse>>([&](auto done) { watch_->Next(done); });
-  }
+  Message Next() { return AwaitNext(*watch_); }
   // As "1 2 @3": the entries, and the bookmark.
   std::string NextInBrief() {
     const std::optional<v1::WatchResponse> message = Next().value();
@@ -25,7 +26,7 @@ class WatchTest : public testing::Test, protected Rig {
                                    : brief;
   }
 
-  std::shared_ptr<run::Source<v1::WatchResponse>> watch_;
+  std::shared_ptr<replay::WatchSource> watch_;
 };
 
 TEST_F(WatchTest, BookmarksMarkCatchingUpHiddenEntriesAndQuiet) {
@@ -68,6 +69,81 @@ TEST_F(WatchTest, ASlowWatcherCatchesUpFromTheStoreInBoundedMessages) {
     const v1::WatchResponse message = Next().value().value();
     EXPECT_LT(message.ByteSizeLong(), 1'100'000);
     for (const v1::Entry& entry : message.entries()) ASSERT_EQ(entry.sequence(), ++seen);
+  }
+}
+
+TEST_F(WatchTest, WatchersShareAMessageOnlyIfAllThatDecidesItIsTheSame) {
+  using Sent = absl::StatusOr<std::optional<run::Serialised<v1::WatchResponse>>>;
+  struct Watcher {
+    std::shared_ptr<replay::WatchSource> source;
+    std::future<Sent> next;
+  };
+  const auto open = [&](const std::string& text) {
+    Start(text);
+    Next().value();
+    auto promise = std::make_shared<std::promise<Sent>>();
+    watch_->Next([promise](Sent sent) { promise->set_value(std::move(sent)); });
+    return Watcher{watch_, promise->get_future()};
+  };
+  const auto publish = [&](const std::string& summary) {
+    Do(&Sessions::Publish, "turn: 'sessions/s/turns/t' call_id: 'c' arguments_json: {}",
+       Quote(Answer(summary)));
+  };
+  Do(&Sessions::StartTurn, "turn: 'sessions/s/turns/t'");
+  std::vector<Watcher> alike(20);
+  for (Watcher& watcher : alike) watcher = open("parent: 'sessions/s'");
+  Watcher in_json = open("parent: 'sessions/s' form: FORM_JSON");
+  Watcher of_no_run = open("parent: 'sessions/s/turns/none'");
+  Start("parent: 'sessions/s'");
+  EXPECT_EQ(NextInBrief(), "1 @1");
+  const std::shared_ptr<replay::WatchSource> slow = watch_;
+  caller.owner = "other";
+  Do(&Sessions::StartTurn, "turn: 'sessions/s/turns/t'");
+  Watcher stranger = open("parent: 'sessions/s'");
+  caller = {};
+  alike.erase(alike.begin());
+  publish("ours");
+  caller.owner = "other";
+  publish("theirs");
+
+  std::set<run::SharedBytes> messages;
+  for (Watcher& watcher : alike) messages.insert(watcher.next.get().value()->bytes);
+  // An earlier read that ends just then starts those who have asked so far.
+  EXPECT_LT(messages.size(), alike.size() / 2);
+  for (const run::SharedBytes& bytes : messages) {
+    v1::WatchResponse message;
+    ASSERT_TRUE(message.ParseFromString(*bytes));
+    EXPECT_EQ(message.entries(0).response().summary(), "ours");
+  }
+  EXPECT_TRUE(Parsed(in_json.next.get()).value()->entries(0).has_response_json());
+  EXPECT_THAT(Parsed(of_no_run.next.get()).value()->entries(), testing::IsEmpty());
+  EXPECT_EQ(Parsed(stranger.next.get()).value()->entries(0).text(), "theirs");
+  EXPECT_EQ(AwaitNext(*slow).value()->entries(0).text(), "ours");
+}
+
+TEST_F(WatchTest, WatchersThatJoinAndLeaveDuringWritesEachGetEveryEntryOnce) {
+  constexpr int kEntries = 150;
+  Do(&Sessions::StartTurn, "turn: 'sessions/s/turns/t'");
+  const auto follow = [&](int messages_a_watch) {
+    v1::WatchRequest request;
+    request.set_parent("sessions/s");
+    for (std::int64_t seen = 0; seen < kEntries;) {
+      const auto watch = Get<Replay>().Watch(caller, request).value();
+      for (int i = 0; i < messages_a_watch && seen < kEntries; ++i) {
+        const v1::WatchResponse message = AwaitNext(*watch).value().value();
+        for (const v1::Entry& entry : message.entries()) {
+          ASSERT_EQ(entry.sequence(), ++seen);
+          request.set_after_cursor(entry.cursor());
+        }
+      }
+    }
+  };
+  std::vector<std::jthread> watchers;
+  for (const int messages : {2, 2, 5, 5, kEntries, kEntries})
+    watchers.emplace_back(follow, messages);
+  for (int i = 1; i < kEntries; ++i) {
+    Do(&Sessions::AppendText,
+       "turn: 'sessions/s/turns/t' request_id: '{}' text: 'x' kind: KIND_ANSWER", i);
   }
 }
 

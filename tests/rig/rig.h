@@ -13,6 +13,7 @@
 #include "daemon/replay/service.h"
 #include "daemon/session/service.h"
 #include "tests/harness/files.h"
+#include "tests/rig/parsed.h"
 
 namespace present::rig {
 
@@ -33,6 +34,11 @@ absl::StatusOr<Value> Await(const std::function<void(run::Done<Value>)>& start) 
   auto promise = std::make_shared<std::promise<absl::StatusOr<Value>>>();
   start([promise](absl::StatusOr<Value> value) { promise->set_value(std::move(value)); });
   return promise->get_future().get();
+}
+
+template <class Reply>
+auto AwaitNext(run::Source<Reply>& source) {
+  return Parsed(Await<std::optional<Reply>>([&](auto done) { source.Next(done); }));
 }
 
 MATCHER_P(Fails, code, "") {
@@ -61,13 +67,12 @@ class Rig {
 
   // Calls a method with a request in text format, which is also a format string.
   template <class Service, class Request, class Reply, class... Argument>
-  absl::StatusOr<Reply> Try(void (Service::*method)(const run::Caller&, const Request&,
-                                                    run::Done<Reply>),
-                            std::string_view text = "", const Argument&... arguments) {
+  auto Try(void (Service::*method)(const run::Caller&, const Request&, run::Done<Reply>),
+           std::string_view text = "", const Argument&... arguments) {
     Request request;
     ParseText(fmt::vformat(text, fmt::make_format_args(arguments...)), request);
-    return Await<Reply>(
-        [&](run::Done<Reply> done) { (Get<Service>().*method)(caller, request, done); });
+    return Parsed(Await<Reply>(
+        [&](run::Done<Reply> done) { (Get<Service>().*method)(caller, request, done); }));
   }
 
   // The same, for a call that must succeed.
