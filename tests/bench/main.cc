@@ -23,6 +23,7 @@ constexpr auto kParts = std::to_array<Part>({
     {"validate", MeasureValidation},
     {"awkward", MeasureAwkward},
     {"publish", MeasurePublish},
+    {"replay", MeasureReplay},
     {"postgres", MeasurePostgres},
     {"http", MeasureHttp},
     {"scale", MeasureScale},

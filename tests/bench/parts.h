@@ -8,6 +8,7 @@ namespace present::bench {
 void MeasureValidation(Report& report);
 void MeasureAwkward(Report& report);
 void MeasurePublish(Report& report);
+void MeasureReplay(Report& report);
 void MeasureViews(Report& report);
 void MeasurePreview(Report& report);
 void MeasurePostgres(Report& report);

@@ -46,7 +46,7 @@ void MeasureInProcess(Report& report) {
 void MeasurePreview(Report& report) {
   MeasureInProcess(report);
   report.Section("From a piece to a watcher, at 50 pieces a second, ms");
-  for (const int streams : {100, 500, 1000}) {
+  for (const int streams : {100, 500, 1000, 1500}) {
     const Server server;
     Samples delays = DelaysToWatchers(server.daemon(), streams);
     std::ranges::sort(delays);

@@ -1,5 +1,6 @@
-// StartTurn and Publish as a Node service: what a team would run instead of presentd. It takes
-// presentd's flags and announces itself as presentd does, so that one harness starts both.
+// StartTurn, Publish, ListEntries and Watch as a Node service: what a team would run instead of
+// presentd. It takes presentd's flags and announces itself as presentd does, so that one harness
+// starts both.
 
 import { randomBytes, timingSafeEqual } from 'node:crypto';
 import { mkdirSync, writeFileSync } from 'node:fs';
@@ -9,9 +10,11 @@ import { parseArgs } from 'node:util';
 import { Server, ServerCredentials, status } from '@grpc/grpc-js';
 import { loadSync } from '@grpc/proto-loader';
 import { loadContract } from './contract.js';
+import { listEntries, watch } from './replay.js';
 import { SharedTranscripts } from './shared_transcripts.js';
 import { Transcripts } from './transcripts.js';
 
+const SESSION_NAME = /^sessions\/[\w.:@|~-]{1,128}$/;
 const TURN_NAME = /^sessions\/[\w.:@|~-]{1,128}\/turns\/[\w.:@|~-]{1,128}$/;
 const CALL_ID = /^[ -~]{1,256}$/;
 const DELIVERED = JSON.stringify({ delivered: true, note: 'Shown to the user. Do not repeat it.' });
@@ -32,16 +35,19 @@ const transcripts = process.env.PRESENTD_DATABASE
   : new Transcripts(join(flags['data-dir'], 'sessions.db'));
 const check = loadContract(flags.schema);
 
-const guarded = (handler) => (call, done) => {
-  const given = Buffer.from(call.metadata.get('authorization')[0] ?? '');
-  if (given.length !== authorization.length || !timingSafeEqual(given, authorization)) {
-    done({ code: status.UNAUTHENTICATED, details: 'wrong token' });
-  } else if (!TURN_NAME.test(call.request.turn)) {
-    done({ code: status.INVALID_ARGUMENT, details: 'bad turn name' });
-  } else {
-    handler(call.request, done);
-  }
-};
+// `field` names the request's resource. A stream has no `done`.
+function guarded(field, pattern, handler) {
+  return (call, done = (error) => call.emit('error', error)) => {
+    const given = Buffer.from(call.metadata.get('authorization')[0] ?? '');
+    if (given.length !== authorization.length || !timingSafeEqual(given, authorization)) {
+      done({ code: status.UNAUTHENTICATED, details: 'wrong token' });
+    } else if (!pattern.test(call.request[field])) {
+      done({ code: status.INVALID_ARGUMENT, details: `bad ${field}` });
+    } else {
+      handler(call.request, done, call);
+    }
+  };
+}
 
 function startTurn({ turn, userText = '' }, done) {
   transcripts.startTurn(turn, userText, done);
@@ -58,13 +64,17 @@ function publish({ turn, callId = '', argumentsJson = '' }, done) {
   });
 }
 
-const protos = loadSync('present/v1/session.proto', {
+const protos = loadSync(['present/v1/session.proto', 'present/v1/replay.proto'], {
   includeDirs: [fileURLToPath(new URL('../../../proto', import.meta.url))],
 });
 const server = new Server({ 'grpc.enable_channelz': 0 });
 server.addService(protos['present.v1.SessionService'], {
-  StartTurn: guarded(startTurn),
-  Publish: guarded(publish),
+  StartTurn: guarded('turn', TURN_NAME, startTurn),
+  Publish: guarded('turn', TURN_NAME, publish),
+});
+server.addService(protos['present.v1.ReplayService'], {
+  ListEntries: guarded('parent', SESSION_NAME, listEntries.bind(null, transcripts)),
+  Watch: guarded('parent', SESSION_NAME, watch.bind(null, transcripts)),
 });
 server.bindAsync(flags.listen, ServerCredentials.createInsecure(), (error, port) => {
   if (error) throw error;

@@ -1,5 +1,6 @@
 // Durable transcripts in SQLite, with group commit.
 
+import { EventEmitter } from 'node:events';
 import { status } from '@grpc/grpc-js';
 import Database from 'better-sqlite3';
 
@@ -10,14 +11,37 @@ const SCHEMA = `
   CREATE INDEX IF NOT EXISTS sessions_by_activity ON sessions (updated);
   CREATE TABLE IF NOT EXISTS turns (
     id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE,
-    session INTEGER NOT NULL, open INTEGER NOT NULL);
+    session INTEGER NOT NULL, open INTEGER NOT NULL, first INTEGER NOT NULL);
   CREATE TABLE IF NOT EXISTS entries (
     id INTEGER PRIMARY KEY, session INTEGER NOT NULL, sequence INTEGER NOT NULL,
     turn INTEGER NOT NULL, call_id TEXT NOT NULL, time INTEGER NOT NULL,
     text TEXT NOT NULL, body TEXT NOT NULL,
     UNIQUE (session, sequence), UNIQUE (turn, call_id));`;
 
+const KIND_RUN_STARTED = 1;
+const KIND_RESPONSE = 3;
+const PAGE_BYTES = 1 << 20;
+
+// An entry as the API gives it in FORM_JSON.
+function show(run, runSequence, sequence, time, text, body) {
+  return {
+    sequence,
+    cursor: `${sequence}-${time.toString(16)}`,
+    run,
+    time: { seconds: Math.floor(time / 1000), nanos: (time % 1000) * 1e6 },
+    kind: body ? KIND_RESPONSE : KIND_RUN_STARTED,
+    text,
+    runSequence,
+    main: true,
+    responseJson: body || undefined,
+  };
+}
+
+const sessionOf = (turn) => turn.slice(0, turn.indexOf('/turns/'));
+
 export class Transcripts {
+  // Emits each entry under its Session's name, once it is committed.
+  news = new EventEmitter().setMaxListeners(0);
   #sql;
   #commit;
   #waiting = [];
@@ -31,20 +55,28 @@ export class Transcripts {
     this.#sql = {
       addSession: db.prepare('INSERT OR IGNORE INTO sessions VALUES (NULL, ?, 0, 0)'),
       addTurn: db.prepare(
-        'INSERT OR IGNORE INTO turns SELECT NULL, ?, id, 1 FROM sessions WHERE name = ?',
+        'INSERT OR IGNORE INTO turns SELECT NULL, ?, id, 1, last_sequence + 1 FROM sessions WHERE name = ?',
       ),
-      turn: db.prepare('SELECT id, session, open FROM turns WHERE name = ?').raw(),
+      turn: db.prepare('SELECT id, session, open, first FROM turns WHERE name = ?').raw(),
       stored: db.prepare('SELECT sequence, text, body FROM entries WHERE turn = ? AND call_id = ?'),
       lastSequence: db.prepare('SELECT last_sequence FROM sessions WHERE id = ?').pluck(),
       advance: db.prepare('UPDATE sessions SET last_sequence = ?, updated = ? WHERE id = ?'),
       addEntry: db.prepare('INSERT INTO entries VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)'),
+      session: db.prepare('SELECT id FROM sessions WHERE name = ?').pluck(),
+      time: db.prepare('SELECT time FROM entries WHERE session = ? AND sequence = ?').pluck(),
+      entries: db
+        .prepare(
+          `SELECT name, first, sequence, time, text, body FROM entries e JOIN turns t ON t.id = turn
+           WHERE e.session = ? AND sequence > ? ORDER BY sequence`,
+        )
+        .raw(),
     };
     this.#commit = db.transaction((batch) => batch.map(({ write }) => write()));
   }
 
   startTurn(turn, text, done) {
     this.#enqueue(done, () => {
-      const session = turn.slice(0, turn.indexOf('/turns/'));
+      const session = sessionOf(turn);
       this.#sql.addSession.run(session);
       this.#sql.addTurn.run(turn, session);
       return this.#append(turn, '', text, '');
@@ -55,10 +87,32 @@ export class Transcripts {
     this.#enqueue(done, () => this.#append(turn, callId, summary, body));
   }
 
+  // The sequence of a cursor, or undefined if the Session has no such entry.
+  locate(session, cursor) {
+    const [sequence, time] = cursor.split('-');
+    const stored = this.#sql.time.get(this.#sql.session.get(session), Number(sequence));
+    return stored?.toString(16) === time && time ? Number(sequence) : undefined;
+  }
+
+  // Up to `count` entries, and about 1 MiB. Undefined if there is no such Session.
+  page(session, after, count) {
+    const id = this.#sql.session.get(session);
+    if (id === undefined) return undefined;
+    const entries = [];
+    let bytes = 0;
+    for (const row of this.#sql.entries.iterate(id, after)) {
+      if (entries.length === count || bytes > PAGE_BYTES) return { entries, more: true };
+      const entry = show(...row);
+      bytes += entry.text.length + (entry.responseJson?.length ?? 0);
+      entries.push(entry);
+    }
+    return { entries, more: false };
+  }
+
   #append(turnName, callId, text, body) {
     const row = this.#sql.turn.get(turnName);
     if (!row) return { code: status.NOT_FOUND, details: 'no such turn' };
-    const [turn, session, open] = row;
+    const [turn, session, open, first] = row;
     const stored = this.#sql.stored.get(turn, callId);
     if (stored) {
       return stored.text === text && stored.body === body
@@ -70,7 +124,9 @@ export class Transcripts {
     const sequence = this.#sql.lastSequence.get(session) + 1;
     this.#sql.advance.run(sequence, now, session);
     this.#sql.addEntry.run(session, sequence, turn, callId, now, text, body);
-    return { sequence, duplicate: false };
+    const watched = this.news.listenerCount(sessionOf(turnName)) > 0;
+    const entry = watched && show(turnName, first, sequence, now, text, body);
+    return { sequence, duplicate: false, entry };
   }
 
   // The writes that arrive in one turn of the event loop share a transaction, and so a sync.
@@ -91,5 +147,8 @@ export class Transcripts {
       if (result.code) batch[i].done(result);
       else batch[i].done(null, result);
     });
+    for (const { entry } of results) {
+      if (entry) this.news.emit(sessionOf(entry.run), entry);
+    }
   }
 }
