@@ -13,8 +13,6 @@ struct Value;
 void AppendString(std::string& out, std::string_view text);
 // `number` must be finite.
 void AppendNumber(std::string& out, double number);
-// The same for a number that was parsed from `token`, which is often right already.
-void AppendNumber(std::string& out, double number, std::string_view token);
 // What AppendNumber appends.
 std::string NumberText(double number);
 // Numbers keep their tokens.

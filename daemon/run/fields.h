@@ -12,6 +12,7 @@
 
 #include "absl/status/status.h"
 #include "absl/time/time.h"
+#include "daemon/json/array_writer.h"
 #include "daemon/json/document.h"
 #include "daemon/json/writer.h"
 #include "daemon/store/records.h"
@@ -92,9 +93,7 @@ Record Stored(std::string_view text) {
 
 template <class Record>
 std::string Write(const std::vector<Record>& records) {
-  std::string text;
-  for (const Record& record : records) text.append(text.empty() ? "[" : ",").append(Encode(record));
-  return text.empty() ? text : text + "]";
+  return records.empty() ? "" : json::ArrayOf(records, Encode<Record>);
 }
 
 template <class Record>

@@ -1,26 +1,18 @@
 #include "daemon/store/sqlite_snapshot.h"
 
+#include "daemon/store/columns.h"
+
 namespace present::store {
 namespace {
 
 #define LOG_COLUMNS                                                                     \
   "id, logs.owner, logs.name, title, title_sequence, head, trimmed, trimmed_checksum, " \
-  "state_version,"                                                                      \
-  " create_time, time, bytes "
-void Read(Rows& rows, Log& log) {
-  rows.Read(log.id, log.key.owner, log.key.name, log.title, log.title_sequence, log.head,
-            log.trimmed, log.trimmed_checksum, log.state_version, log.create_time, log.update_time,
-            log.bytes);
-}
+  "state_version, create_time, time, bytes "
 
 // These need the log's row of `heads`, which also keeps unnamed logs out.
 #define RUN_COLUMNS                                                                         \
   "runs.name, first, iif(first = run, head, last) AS latest, status, deadline, start_time," \
   " iif(first = run, time, update_time) AS latest_time, state "
-void Read(Rows& rows, Run& run) {
-  rows.Read(run.name, run.first, run.last, run.status, run.deadline, run.start_time,
-            run.update_time, run.state);
-}
 #define SELECT_RUNS(how) \
   "SELECT " RUN_COLUMNS "FROM heads CROSS JOIN runs " how " USING(log) WHERE log = ?1 "
 #define SELECT_ALL_RUNS(how)                                         \
@@ -29,22 +21,8 @@ void Read(Rows& rows, Run& run) {
 
 #define TEXT_COLUMNS "sequence, run, entries.run_first, time, kind, main, checksum, text, titles "
 #define CONTENT_COLUMNS ", json, block_texts, draft_id, hold_images"
-void Read(Rows& rows, Entry& entry) {
-  rows.Read(entry.sequence, entry.run, entry.run_first, entry.time, entry.kind, entry.main,
-            entry.checksum, entry.text, entry.titles);
-}
 
 #define RECEIPT_COLUMNS "-number, keys.name, sent, canonical, entry, reply "
-void Read(Rows& rows, Receipt& receipt) {
-  rows.Read(receipt.run_first, receipt.id, receipt.sent, receipt.canonical, receipt.sequence,
-            receipt.reply);
-}
-
-void Read(Rows& rows, Part& part) {
-  rows.Read(part.sequence, part.offset, part.checksum, part.json);
-}
-
-void Read(Rows& rows, Usage& usage) { rows.Read(usage.owner, usage.logs, usage.bytes); }
 
 // Each view's keys are one range, and SQLite merges the two without sorting.
 #define SELECT_ENTRIES_IN(space, more)         \
@@ -60,7 +38,7 @@ void Read(Rows& rows, Usage& usage) { rows.Read(usage.owner, usage.logs, usage.b
 template <class Record>
 bool Next(Rows& rows, Record& record) {
   if (!rows.Next()) return false;
-  Read(rows, record);
+  ReadInto(rows, record);
   return true;
 }
 
@@ -102,9 +80,9 @@ Loaded SqliteSnapshot::Load(const Target& target) {
   bool has_run = false, has_receipt = false;
   if (!rows.Next(has_run, has_receipt)) return loaded;
   Log& log = loaded.log.emplace();
-  Read(rows, log);
-  if (has_run) Read(rows, loaded.run.emplace());
-  if (has_receipt && target.receipt) Read(rows, loaded.receipt.emplace());
+  ReadInto(rows, log);
+  if (has_run) ReadInto(rows, loaded.run.emplace());
+  if (has_receipt && target.receipt) ReadInto(rows, loaded.receipt.emplace());
   if (!target.other_run.empty()) loaded.other_run = FindRun(log.id, target.other_run);
   if (target.with_state) loaded.state = State(log.id);
   if (target.with_question && has_run) {
@@ -196,10 +174,9 @@ void SqliteSnapshot::ScanEntries(const Range& range, Visitor<Entry> visit) {
                         range.before, range.run_first, range.main_only);
   Entry entry;
   for (std::int64_t sequence = 0; rows.Next(sequence);) {
-    Read(rows, entry);
+    ReadText(rows, entry);
     if (entry.sequence != sequence) return db_.Check(Connection::kCorrupt);
-    if (!range.text_only)
-      rows.Read(entry.json, entry.block_texts, entry.draft_id, entry.hold_images);
+    if (!range.text_only) ReadContent(rows, entry);
     if (!visit(entry)) return;
   }
 }
@@ -212,7 +189,8 @@ void SqliteSnapshot::ScanAllText(std::string_view owner, Place before,
                         owner, before.time, before.id);
   Log log{.key = {std::string(owner)}};
   Entry entry;
-  while (Next(rows, entry)) {
+  while (rows.Next()) {
+    ReadText(rows, entry);
     Place place{.time = entry.time};
     const LogId previous = log.id;
     rows.Read(place.id, log.id);

@@ -2,36 +2,18 @@
 
 #include <algorithm>
 
+#include "daemon/store/columns.h"
+
 namespace present::store::postgres {
 namespace {
 
 #define LOG_COLUMNS                                                                          \
   "l.id, l.owner, l.name, l.title, l.title_sequence, l.head, l.trimmed, l.trimmed_checksum," \
   " l.state_version, l.create_time, l.update_time, l.bytes "
-void ReadInto(Rows& rows, Log& log) {
-  rows.Read(log.id, log.key.owner, log.key.name, log.title, log.title_sequence, log.head,
-            log.trimmed, log.trimmed_checksum, log.state_version, log.create_time, log.update_time,
-            log.bytes);
-}
-
 #define RUN_COLUMNS \
   "r.name, r.first, r.last, r.status, r.deadline, r.start_time, r.update_time, r.state "
-void ReadInto(Rows& rows, Run& run) {
-  rows.Read(run.name, run.first, run.last, run.status, run.deadline, run.start_time,
-            run.update_time, run.state);
-}
-
 #define TEXT_COLUMNS "sequence, run, run_first, time, kind, main, checksum, text, titles "
-void ReadText(Rows& rows, Entry& entry) {
-  rows.Read(entry.sequence, entry.run, entry.run_first, entry.time, entry.kind, entry.main,
-            entry.checksum, entry.text, entry.titles);
-}
-
 #define RECEIPT_COLUMNS "c.run_first, c.id, c.sent, c.canonical, c.sequence, c.reply "
-void ReadInto(Rows& rows, Receipt& receipt) {
-  rows.Read(receipt.run_first, receipt.id, receipt.sent, receipt.canonical, receipt.sequence,
-            receipt.reply);
-}
 
 // OFFSET makes the planner take a subquery as it stands: here, one look-up for each outer row.
 #define LOOK_UP(table, condition) \
@@ -116,7 +98,7 @@ class PostgresSnapshot final : public Snapshot {
     Scan<1>(
         [&](Rows& rows) {
           Usage usage;
-          rows.Read(usage.owner, usage.logs, usage.bytes);
+          ReadInto(rows, usage);
           next = usage.owner + '\0';
           return visit(usage);
         },
@@ -182,7 +164,7 @@ class PostgresSnapshot final : public Snapshot {
         [&](Rows& rows) {
           ReadText(rows, entry);
           if (!left.text_only) {
-            rows.Read(entry.json, entry.block_texts, entry.draft_id, entry.hold_images);
+            ReadContent(rows, entry);
           }
           (left.newest_first ? left.before : left.after) = entry.sequence;
           return visit(entry);
@@ -214,7 +196,7 @@ class PostgresSnapshot final : public Snapshot {
     Part part{.offset = -1};
     Scan(
         [&](Rows& rows) {
-          rows.Read(part.sequence, part.offset, part.checksum, part.json);
+          ReadInto(rows, part);
           return visit(part);
         },
         BATCH("SELECT sequence, first, checksum, json FROM @.parts"
