@@ -41,6 +41,20 @@ bool IsCell(const Value& cell) {
                            is_text(cell.children[0]) && is_text(cell.children[1]));
 }
 
+absl::Status AddRows(const Value& rows, ResultBuilder& builder) {
+  for (const Value& row : rows.children) {
+    for (const Value& cell : row.children) {
+      if (!IsCell(cell)) {
+        return absl::InvalidArgumentError("a cell must be a string, null, or a pair of those");
+      }
+      const auto [value, formatted] = ReadCell(cell);
+      builder.AddCell(value, formatted);
+    }
+    if (absl::Status status = builder.EndRow(); !status.ok()) return status;
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 ResultBuilder::ResultBuilder(std::string_view name) {
@@ -141,28 +155,32 @@ std::string WithRows(std::string result_json, std::span<const std::string> rows)
   return result_json.append(kEnd);
 }
 
-absl::StatusOr<Item> RestoreResult(const Value& result) {
+absl::StatusOr<Item> RestoreResult(const Value& result,
+                                   std::span<const std::string_view> more_rows) {
+  constexpr char kIncomplete[] = "a result needs columns, rows, and their row_count";
   const Value* columns = result.Find("columns");
   const Value* rows = result.Find("rows");
   const Value* count = result.Find("row_count");
-  if (columns == nullptr || rows == nullptr || count == nullptr || rows->children.empty() ||
-      count->Integer() != std::ssize(rows->children)) {
-    return absl::InvalidArgumentError("a result needs columns, rows, and their row_count");
+  if (columns == nullptr || rows == nullptr || count == nullptr || rows->type != Type::kArray ||
+      rows->children.empty()) {
+    return absl::InvalidArgumentError(kIncomplete);
   }
   ResultBuilder builder(result.TextAt("name"));
   for (const Value& column : columns->children) {
     builder.AddColumn(column.TextAt("name"), column.TextAt("type"), column.TextAt("display_name"));
   }
-  for (const Value& row : rows->children) {
-    for (const Value& cell : row.children) {
-      if (!IsCell(cell)) {
-        return absl::InvalidArgumentError("a cell must be a string, null, or a pair of those");
-      }
-      const auto [value, formatted] = ReadCell(cell);
-      builder.AddCell(value, formatted);
+  if (absl::Status status = AddRows(*rows, builder); !status.ok()) return status;
+  std::int64_t added = std::ssize(rows->children);
+  for (const std::string_view text : more_rows) {
+    const auto piece = json::Document::Parse(fmt::format("[{}]", text), 3, kPartBytes);
+    if (!piece.ok() || piece->root().children.empty()) {
+      return absl::InvalidArgumentError(
+          fmt::format("the rows after row {} are not JSON arrays of cells", added));
     }
-    if (absl::Status status = builder.EndRow(); !status.ok()) return status;
+    if (absl::Status status = AddRows(piece->root(), builder); !status.ok()) return status;
+    added += std::ssize(piece->root().children);
   }
+  if (count->Integer() != added) return absl::InvalidArgumentError(kIncomplete);
   return builder.Finish();
 }
 

@@ -50,7 +50,9 @@ std::string Answering(std::string result_json, std::span<const std::int64_t> que
 // The JSON of a result with these further rows in it, each as Rows::json.
 std::string WithRows(std::string result_json, std::span<const std::string> rows);
 // The item that such JSON was made from, without its queries. It trusts nothing in it.
-absl::StatusOr<Item> RestoreResult(const json::Value& result);
+// Each of `more_rows` is about 64 KiB of further rows, with commas between.
+absl::StatusOr<Item> RestoreResult(const json::Value& result,
+                                   std::span<const std::string_view> more_rows);
 
 void ShowColumns(const json::Value& result, google::protobuf::RepeatedPtrField<v1::Column>& out);
 // Gives about how many bytes it added.

@@ -146,7 +146,8 @@ void Show(std::string_view json, v1::Entry& out) {
 }
 
 absl::StatusOr<Item> Restore(v1::Kind kind, std::string_view json,
-                             std::vector<std::int64_t>& queries) {
+                             std::vector<std::int64_t>& queries,
+                             std::span<const std::string_view> more_rows) {
   const auto document = json::Document::Parse(json, kStoredDepth);
   if (!document.ok()) return document.status();
   const Value& stored = document->root();
@@ -160,7 +161,7 @@ absl::StatusOr<Item> Restore(v1::Kind kind, std::string_view json,
   for (const Value& query : ItemsAt(stored, "queries")) {
     queries.push_back(query.Integer().value_or(0));
   }
-  return RestoreResult(stored);
+  return RestoreResult(stored, more_rows);
 }
 
 }  // namespace present::analytics

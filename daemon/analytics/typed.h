@@ -20,6 +20,7 @@ void Show(std::string_view json, v1::Entry& out);
 // The item of stored JSON that came from outside, with all its rows. It is checked as new work is.
 // `queries` gets the sequences that a result names.
 absl::StatusOr<Item> Restore(v1::Kind kind, std::string_view json,
-                             std::vector<std::int64_t>& queries);
+                             std::vector<std::int64_t>& queries,
+                             std::span<const std::string_view> more_rows);
 
 }  // namespace present::analytics

@@ -1,1 +1,1 @@
-present_library(archive SOURCES export.cc import.cc lines.cc reader.cc LINKS present_run)
+present_library(archive SOURCES export.cc import.cc lines.cc reader.cc room.cc rows.cc LINKS present_run)

@@ -11,25 +11,31 @@ namespace {
 
 // The longest line that an export can have is a result of 16 MiB, with its columns.
 constexpr std::size_t kMaxLine = 18 << 20;
+constexpr std::size_t kKeptLine = 64 << 10;
 
 // Fills a log that has no name, and names it once the whole file has proved good.
 class Importer final : public run::Sink<v1::ImportRequest, v1::ImportResponse>,
                        public std::enable_shared_from_this<Importer> {
  public:
-  Importer(run::Caller caller, run::Stores stores, Reader reader, store::Workers& workers)
+  Importer(run::Caller caller, run::Stores stores, Reader reader, store::Workers& workers,
+           std::shared_ptr<Room> room)
       : caller_(std::move(caller)),
         stores_(stores),
         workers_(workers),
+        room_(std::move(room)),
         reader_(std::move(reader)) {}
 
   ~Importer() override {
     if (staged_ != 0) store().Discard(staged_);
+    room_->Hold(caller_.owner, held_, 0).IgnoreError();
   }
 
   void Add(v1::ImportRequest request, std::function<void(absl::Status)> done) override {
+    if (absl::Status room = Hold(request.jsonl().size()); !room.ok()) return done(room);
     workers_.Post([self = shared_from_this(), request = std::move(request), done](std::size_t) {
       if (self->requested_name_.empty()) self->requested_name_ = request.name();
-      done(self->Take(request.jsonl()));
+      const absl::Status status = self->Take(request.jsonl());
+      done(status.ok() ? self->Hold(0) : status);
     });
   }
 
@@ -39,6 +45,11 @@ class Importer final : public run::Sink<v1::ImportRequest, v1::ImportResponse>,
 
  private:
   store::Store& store() const { return stores_.Of(*name_); }
+
+  absl::Status Hold(std::size_t request_bytes) {
+    const std::size_t bytes = request_bytes + line_.capacity() + reader_.held_bytes();
+    return room_->Hold(caller_.owner, held_, static_cast<std::int64_t>(bytes));
+  }
 
   absl::Status AtLine(std::string_view fault) const {
     return absl::InvalidArgumentError(fmt::format("line {}: {}", line_number_, fault));
@@ -58,6 +69,7 @@ class Importer final : public run::Sink<v1::ImportRequest, v1::ImportResponse>,
         last_read_ = line_number_;
       }
       line_.clear();
+      if (line_.capacity() > kKeptLine) line_.shrink_to_fit();
       piece.remove_prefix(end + 1);
     }
     if (!reader_.name()) return absl::OkStatus();
@@ -108,6 +120,8 @@ class Importer final : public run::Sink<v1::ImportRequest, v1::ImportResponse>,
   const run::Caller caller_;
   run::Stores stores_;
   store::Workers& workers_;
+  const std::shared_ptr<Room> room_;
+  std::int64_t held_ = 0;
   Reader reader_;
   std::string requested_name_;
   std::optional<run::Name> name_;
@@ -121,8 +135,8 @@ class Importer final : public run::Sink<v1::ImportRequest, v1::ImportResponse>,
 
 std::shared_ptr<run::Sink<v1::ImportRequest, v1::ImportResponse>> Service::Import(
     const run::Caller& caller) {
-  return std::make_shared<Importer>(caller, stores_, Reader(catalog_.Current(), clock_()),
-                                    workers_);
+  return std::make_shared<Importer>(caller, stores_, Reader(catalog_.Current(), clock_()), workers_,
+                                    room_);
 }
 
 }  // namespace present::archive

@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_replace.h"
 #include "daemon/analytics/typed.h"
+#include "daemon/archive/rows.h"
 #include "daemon/run/arguments.h"
 #include "daemon/run/entries.h"
 #include "daemon/run/work.h"
@@ -14,6 +15,10 @@ namespace present::archive {
 namespace {
 
 constexpr char kInTheFuture[] = "is more than a day ahead of this machine's clock";
+// Besides a result's rows. The most that an export can have is a chart: 3 MiB of `0,`.
+constexpr std::size_t kMaxValues = 1'600'000;
+// What a map or a set spends on an item, and the allocator on its strings.
+constexpr std::size_t kNodeBytes = 96;
 
 template <class... Argument>
 absl::Status Fault(fmt::format_string<Argument...> format, Argument&&... arguments) {
@@ -25,9 +30,13 @@ std::string Take(std::string& field) { return std::exchange(field, {}); }
 }  // namespace
 
 absl::Status Reader::Read(std::string_view line) {
+  CutLine cut = CutRows(line);
+  more_rows_ = std::move(cut.rows);
   // A chart's spec is the deepest thing in a line.
-  const absl::StatusOr<json::Document> document =
-      json::Document::Parse(line, analytics::kMaxDepth + 2);
+  absl::StatusOr<json::Document> document = json::Document::Parse(
+      more_rows_.empty() ? line : cut.rest, analytics::kMaxDepth + 2, kMaxValues);
+  if (absl::IsResourceExhausted(document.status()))
+    return Fault("{}", std::string(document.status().message()));
   // The caller gives the line's number in the file.
   if (!document.ok())
     return Fault("{}; each line must be one JSON object",
@@ -43,20 +52,23 @@ absl::Status Reader::Read(std::string_view line) {
       return Fault("format must be the number {}, which is the only one that this presentd reads",
                    kFormat);
     }
-    return Decoded<LogLine>(object);
+    return Decoded<LogLine>(*std::move(document));
   }
-  if (record == EntryLine::kRecord) return Decoded<EntryLine>(object);
-  if (record == RunLine::kRecord) return Decoded<RunLine>(object);
-  if (record == ReceiptLine::kRecord) return Decoded<ReceiptLine>(object);
-  if (record == EndLine::kRecord) return Decoded<EndLine>(object);
+  if (record == EntryLine::kRecord) return Decoded<EntryLine>(*std::move(document));
+  if (record == RunLine::kRecord) return Decoded<RunLine>(*std::move(document));
+  if (record == ReceiptLine::kRecord) return Decoded<ReceiptLine>(*std::move(document));
+  if (record == EndLine::kRecord) return Decoded<EndLine>(*std::move(document));
   return Fault("record must be entry, run, receipt or end");
 }
 
 template <class Line>
-absl::Status Reader::Decoded(const json::Value& object) {
+absl::Status Reader::Decoded(json::Document document) {
   Line line;
-  const absl::Status status = run::Decode(object, line);
-  return status.ok() ? Add(line) : status;
+  // The tree goes before the line's content is parsed again.
+  absl::Status status = run::Decode(json::Document(std::move(document)).root(), line);
+  if (status.ok()) status = Add(line);
+  if (status.ok() && !more_rows_.empty()) return Fault("only a result has rows");
+  return status;
 }
 
 absl::Status Reader::Add(LogLine& line) {
@@ -103,6 +115,8 @@ absl::Status Reader::Add(EntryLine& line) {
   }
   const auto [at, is_new] = runs_.try_emplace(line.run, Run{{.name = line.run}});
   Run& run = at->second;
+  if (is_new) run_bytes_ += kNodeBytes + sizeof(Run) + 2 * line.run.size();
+  run_bytes_ += line.replaces.size() + line.reason.size();
   const int kind = KindNamed(line.kind);
   if (kind == v1::KIND_UNSPECIFIED) return Fault("kind is missing or unknown");
   if (is_new != (kind == v1::KIND_RUN_STARTED)) {
@@ -142,13 +156,13 @@ absl::StatusOr<store::Entry> Reader::Content(EntryLine& line, Run& run) {
         run::IsId(line.replaces) && line.replaces_from > 0 && line.replaces_from <= log_.trimmed;
     arguments.Require(is_kept || is_trimmed || (line.replaces.empty() && line.replaces_from == 0),
                       "replaces", "and replaces_from must give an earlier run and its start");
-    run.state = {.replaces = line.replaces, .replaces_from = line.replaces_from};
-    entry = run::StartEntry(Take(line.text), {Take(line.replaces), line.replaces_from});
+    run.start = {Take(line.replaces), line.replaces_from};
+    entry = run::StartEntry(Take(line.text), run.start);
   } else if (kind == v1::KIND_RUN_ENDED) {
     run.stored.status = OutcomeNamed(Take(line.outcome));
     arguments.Require(run.stored.status != store::Run::kOpen, "outcome",
                       "must be completed, cancelled, failed or interrupted");
-    run.state.reason = arguments.Text("reason", line.reason, run::kMaxReason);
+    run.reason = arguments.Text("reason", line.reason, run::kMaxReason);
     arguments.Text("error", line.error, run::kMaxReason);
     entry = run::EndEntry(*name_->family, {run.stored.status, Take(line.reason), Take(line.error)});
   } else if (kind == v1::KIND_DATA) {
@@ -169,7 +183,8 @@ absl::StatusOr<store::Entry> Reader::Work(EntryLine& line, const Run& run) {
   absl::StatusOr<analytics::Item> item = Fault("only a thought or a progress note has a summary");
   if (analytics::HasContent(kind)) {
     if (line.work.text.empty()) return Fault("work is required");
-    item = analytics::Restore(kind, Take(line.work.text), queries);
+    item = analytics::Restore(kind, Take(line.work.text), queries, more_rows_);
+    if (kind == v1::KIND_RESULT) more_rows_.clear();
   } else if (analytics::IsNote(kind)) {
     item = analytics::NoteItem(kind, Take(line.summary), Take(line.text));
   } else if (kind == v1::KIND_ERROR) {
@@ -227,12 +242,13 @@ absl::Status Reader::Add(RunLine& line) {
       line.state.queries.size() > run::kMaxOpenQueries) {
     return Fault("error or queries is longer than a run keeps");
   }
-  line.state.reason = std::move(run.state.reason);
-  line.state.replaces = std::move(run.state.replaces);
-  line.state.replaces_from = run.state.replaces_from;
+  line.state.reason = std::move(run.reason);
+  line.state.replaces = std::move(run.start.replaces);
+  line.state.replaces_from = run.start.replaces_from;
   batch_.runs.emplace_back(run.stored).state = run::Encode(line.state);
   current_ = &run.stored;
   receipt_ids_.clear();
+  receipt_bytes_ = 0;
   ++counts_.runs;
   return absl::OkStatus();
 }
@@ -243,6 +259,7 @@ absl::Status Reader::Add(ReceiptLine& line) {
     return Fault("id must be at most 256 printable ASCII characters");
   }
   if (!receipt_ids_.insert(line.id).second) return Fault("the receipt is repeated");
+  receipt_bytes_ += kNodeBytes + line.id.size();
   if (line.result.sequence < current_->first || line.result.sequence > current_->last) {
     return Fault("sequence is not in the run {}", current_->name);
   }

@@ -10,6 +10,7 @@
 
 #include "daemon/archive/lines.h"
 #include "daemon/contract/contract.h"
+#include "daemon/run/entries.h"
 #include "daemon/run/names.h"
 #include "daemon/store/store.h"
 
@@ -37,17 +38,20 @@ class Reader {
   const store::Log& log() const { return log_; }
   const std::string& state() const { return state_; }
   const EndLine& counts() const { return counts_; }
+  // About how much memory it keeps of the lines so far.
+  std::size_t held_bytes() const { return run_bytes_ + receipt_bytes_; }
 
  private:
   struct Run {
     store::Run stored;
-    // As its entries give it.
-    run::State state;
+    // The part of its state that its entries give.
+    run::Start start;
+    std::string reason;
     bool has_line = false;
   };
 
   template <class Line>
-  absl::Status Decoded(const json::Value& object);
+  absl::Status Decoded(json::Document document);
   absl::Status Add(LogLine& line);
   absl::Status Add(EntryLine& line);
   absl::Status Add(RunLine& line);
@@ -69,6 +73,10 @@ class Reader {
   // The run of the latest run line, and the ids of its receipts.
   const store::Run* current_ = nullptr;
   std::set<std::string> receipt_ids_;
+  std::size_t run_bytes_ = 0;
+  std::size_t receipt_bytes_ = 0;
+  // What was cut from the line that is being read.
+  std::vector<std::string_view> more_rows_;
   EndLine counts_;
   bool complete_ = false;
   store::Batch batch_;

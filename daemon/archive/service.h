@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "daemon/archive/room.h"
 #include "daemon/contract/catalog.h"
 #include "daemon/run/logs.h"
 #include "daemon/store/workers.h"
@@ -28,6 +29,7 @@ class Service {
   const contract::Catalog& catalog_;
   store::Workers& workers_;
   store::Clock clock_;
+  std::shared_ptr<Room> room_ = std::make_shared<Room>();
 };
 
 }  // namespace present::archive

@@ -75,6 +75,12 @@ class Call : public Visitor {
   // Takes the request that has arrived through the gate.
   void Take(Pass::Next next) { pass_->Take(request_.Length(), std::move(next)); }
 
+  // An open stream would otherwise keep two copies of its latest request, which no limit counts.
+  void ForgetRequest() {
+    request_.Clear();
+    slice_ = grpc::Slice();
+  }
+
   std::string_view Bytes() {
     if (!request_.TrySingleSlice(&slice_).ok() && !request_.DumpToSingleSlice(&slice_).ok())
       return {};
@@ -271,6 +277,7 @@ class SourceCall final : public RepliesCall<grpc::ServerAsyncWriter<grpc::ByteBu
   void Start() override {
     Take([this](absl::Status taken) {
       auto source = taken.ok() ? method_.source(pass_->caller(), Bytes()) : taken;
+      ForgetRequest();
       source.ok() ? Serve(*std::move(source)) : End(source.status());
     });
   }
@@ -294,6 +301,7 @@ class DuplexCall final
 
   void Continue(const absl::Status& status) {
     if (!status.ok()) return End(status);
+    ForgetRequest();
     reading_ = true;
     stream_.Read(&request_, &read_);
   }
@@ -332,6 +340,7 @@ class SinkCall final : public Call {
 
   void Continue(const absl::Status& status) {
     if (!status.ok()) return Conclude(status);
+    ForgetRequest();
     ++operations_;
     reader_.Read(&request_, &read_);
   }

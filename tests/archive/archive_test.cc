@@ -162,6 +162,34 @@ TEST_F(ArchiveTest, ABrokenFileIsRefusedWithItsLineAndLeavesNothing) {
   EXPECT_EQ(other_.Do(&Replay::Search, "query: 'Hello'").hits_size(), 0);
 }
 
+TEST_F(ArchiveTest, ALongResultIsReadInPiecesAndCheckedAsAWhole) {
+  Do(&Sessions::StartTurn, "{}", turn_);
+  std::string rows;
+  for (int i = 0; i < 3000; ++i) {
+    rows += fmt::format(R"(rows {{ cells {{ value: '{}],["rows":{{\\' formatted: '{:40}' }} }})", i,
+                        "");
+  }
+  Do(&Sessions::AppendWork,
+     "{} request_id: 'r' steps {{ result {{ columns {{ name: 'rows' }} {} }} }}", turn_, rows);
+  const std::string file = Export("sessions/s").value();
+  for (const std::string& saved : {file, Edited(file, R"("rows":[[)", R"("rows" : [ [)"),
+                                   Edited(file, R"("rows":[[)", R"("r\u006fws":[[)")}) {
+    Rig empty;
+    ASSERT_EQ(empty.Import(saved).status(), absl::OkStatus());
+    EXPECT_TRUE(empty.Export("sessions/s").value() == file);
+  }
+  const std::vector<std::array<std::string, 3>> cases{
+      {"]]]}}", "]],]}}", "the rows after row"},
+      {R"(,[["2999)", R"([["2999)", "the rows after row"},
+      {R"(,[["2999)", R"(,[7,["2999)", "a cell must be"},
+      {"]]]}}", "]]}}}", "malformed JSON"},
+      {R"("row_count":3000)", R"("row_count":2999)", "row_count"},
+      {R"("kind":"result","work":{)", R"("kind":"query","work":{"sql":"x",)", "only a result"}};
+  for (const auto& [from, to, error] : cases) {
+    EXPECT_THAT(other_.Import(Edited(file, from, to)).status().ToString(), HasSubstr(error));
+  }
+}
+
 TEST_F(ArchiveTest, AResponseOfAnUnknownVersionOrTypeIsKeptAndReplaysWithItsSummary) {
   const std::string file = ExportOfASession();
   for (const std::string& future : {Edited(file, R"("version":1)", R"("version":2,"extra":[1.50])"),

@@ -73,7 +73,7 @@ void CheckItem(const analytics::Item& item) {
   }
   if (!analytics::HasContent(item.kind)) return;
   std::vector<std::int64_t> queries;
-  const absl::StatusOr<analytics::Item> again = analytics::Restore(item.kind, stored, queries);
+  const absl::StatusOr<analytics::Item> again = analytics::Restore(item.kind, stored, queries, {});
   Check(again.ok(), "what is stored can be imported", again.status().ToString());
   // So a chart has nothing left to take out.
   CheckSame(WholeJson(*again), stored, "an import stores the same");
