@@ -194,10 +194,10 @@ absl::Status Keyring::Refresh() {
   });
 }
 
-absl::Status Keyring::Purge() {
-  return store::Wait([this](store::Store::Done done) {
-    thread_.Post([this, done = std::move(done)](std::size_t) mutable {
-      done(store_.Purge(clock_() - kKeepExpired));
+absl::Status Keyring::Purge(store::Micros now) {
+  return store::Wait([&](store::Store::Done done) {
+    thread_.Post([this, now, done = std::move(done)](std::size_t) mutable {
+      done(store_.Purge(now - kKeepExpired));
     });
   });
 }

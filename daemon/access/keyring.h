@@ -48,7 +48,7 @@ class Keyring {
   // Learns of other daemons' revocations. Blocks.
   absl::Status Refresh();
   // Removes expired tokens from the store. Blocks.
-  absl::Status Purge();
+  absl::Status Purge(store::Micros now);
 
  private:
   struct Question {

@@ -72,12 +72,14 @@ absl::Status EndLapsedRuns(store::Store& store, const Family& family) {
   }
 }
 
-absl::Status TrimOldRuns(store::Store& store, store::Micros age, std::stop_token stop) {
+absl::Status TrimOldRuns(store::Store& store,
+                         const std::function<store::Micros(store::Micros)>& cutoff_at,
+                         std::stop_token stop) {
   for (store::LogId after = 0; !stop.stop_requested();) {
     std::vector<std::pair<store::LogId, std::int64_t>> trims;
     std::int64_t entries = 0;
     absl::Status status = Scan(store, [&](store::Snapshot& snapshot) {
-      const store::Micros cutoff = snapshot.Now() - age;
+      const store::Micros cutoff = cutoff_at(snapshot.Now());
       snapshot.ScanStaleLogs(cutoff, after, [&](const store::Log& log) {
         const std::int64_t point = TrimPoint(snapshot, log, cutoff);
         if (point > log.trimmed) trims.emplace_back(log.id, point);

@@ -12,6 +12,7 @@
 #include "daemon/local/data_dir.h"
 #include "daemon/preview/board.h"
 #include "daemon/run/sweep.h"
+#include "daemon/server/cautious_clock.h"
 #include "daemon/server/data_dir.h"
 #include "daemon/server/flags.h"
 #include "daemon/server/grpc_server.h"
@@ -36,6 +37,19 @@ constexpr store::Micros kSweepPause = kSecond / 4;
 constexpr store::Micros kBookmarkPause = 15 * kSecond;
 
 store::Micros Now() { return absl::ToUnixMicros(absl::Now()); }
+
+// The time by which a chore deletes.
+store::Micros Believed(CautiousClock& clock, store::Micros now) {
+  // Unlike the steady clock, this one goes on while the machine is suspended.
+  timespec uptime{};
+  clock_gettime(CLOCK_BOOTTIME, &uptime);
+  const bool doubted = clock.doubts();
+  now = clock.Believed(now, absl::ToInt64Microseconds(absl::DurationFromTimespec(uptime)));
+  if (clock.doubts() && !doubted) {
+    Log(Level::kWarn, "the clock has jumped forwards; for a day, deletions go by the time before");
+  }
+  return now;
+}
 
 // Logs a chore's failure once, not at every round.
 class Chore {
@@ -75,9 +89,12 @@ void StartSweeping(store::Store& store, const run::Family& family, store::Micros
     chore.Report(run::EndLapsedRuns(store, family));
   }));
   if (retention == 0) return;
+  const std::function cutoff_at = [retention, clock = CautiousClock()](store::Micros now) mutable {
+    return Believed(clock, now) - retention;
+  };
   threads.push_back(Every(std::clamp(retention / 10, kSweepPause, 600 * kSecond),
-                          [&, retention, chore = Chore("cannot trim old runs")](auto stop) mutable {
-                            chore.Report(run::TrimOldRuns(store, retention, stop));
+                          [&, cutoff_at, chore = Chore("cannot trim old runs")](auto stop) mutable {
+                            chore.Report(run::TrimOldRuns(store, cutoff_at, stop));
                           }));
 }
 
@@ -92,7 +109,9 @@ void StartTending(Gate& gate, const GateParts& parts, std::vector<std::jthread>&
     parts.limits.Tidy();
   }));
   every(kSweepPause, "cannot look for revoked tokens", [parts] { return parts.keyring.Refresh(); });
-  every(60 * kSecond, "cannot remove expired tokens", [parts] { return parts.keyring.Purge(); });
+  every(60 * kSecond, "cannot remove expired tokens", [parts, clock = CautiousClock()]() mutable {
+    return parts.keyring.Purge(Believed(clock, Now()));
+  });
   every(kSweepPause, "cannot measure what owners store", [parts] { return parts.quota.Measure(); });
 }
 

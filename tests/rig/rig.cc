@@ -65,7 +65,8 @@ void Rig::EndLapsedRuns() {
 }
 
 void Rig::Trim(const run::Family& family, store::Micros age) {
-  EXPECT_TRUE(run::TrimOldRuns(run::Stores{*sessions_, *persons_}.Of({&family}), age).ok());
+  const auto cutoff_at = [age](store::Micros now) { return now - age; };
+  EXPECT_TRUE(run::TrimOldRuns(run::Stores{*sessions_, *persons_}.Of({&family}), cutoff_at).ok());
 }
 
 void Rig::Exchange(const std::string& turn, const std::string& question,
