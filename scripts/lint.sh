@@ -10,6 +10,9 @@ lint_format() { sources '*.c' '*.cc' '*.h' | xargs -0 clang-format --dry-run --W
 
 lint_protos() { node_modules/.bin/buf lint; }
 
+# docs/reliability.md says how to renew the baseline.
+lint_compatibility() { node_modules/.bin/buf breaking --against proto/baseline.binpb; }
+
 lint_shell() { sources run .ci/run '*.sh' '*.bash' 'deploy/debian/p*' | xargs -0 shellcheck --external-sources; }
 
 lint_javascript() { node_modules/.bin/eslint --max-warnings 0; }
@@ -27,7 +30,7 @@ lint_tidy() {
 run_linters() {
   local linter failed=()
   cd "${root:?}" || return
-  for linter in format protos shell javascript types tidy; do
+  for linter in format protos compatibility shell javascript types tidy; do
     echo "lint: $linter" >&2
     "lint_$linter" || failed+=("$linter")
   done
