@@ -3,6 +3,7 @@ project(presentd VERSION 0.1.0 LANGUAGES C CXX)
 
 option(PRESENT_TESTS "Build the tests and the benchmarks" OFF)
 option(PRESENT_WERROR "Treat compiler warnings as errors" OFF)
+set(PRESENT_SANITIZE "" CACHE STRING "Clang's sanitizers to build with, such as address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -22,10 +23,17 @@ if(CCACHE)
   set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE})
 endif()
 
+if(PRESENT_SANITIZE)
+  # Last, so that it wins over a target's own level: optimising instrumented code takes minutes.
+  string(REPLACE "<FLAGS>" "<FLAGS> -O0" CMAKE_CXX_COMPILE_OBJECT "${CMAKE_CXX_COMPILE_OBJECT}")
+endif()
+
 include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
 
 add_subdirectory(proto)
+# After the generated code, which is slow to instrument and is not ours.
+include(cmake/sanitizers.cmake)
 add_subdirectory(plugins)
 present_add_subdirectories(daemon)
 present_add_subdirectories(client)

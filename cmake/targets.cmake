@@ -16,6 +16,23 @@ function(present_library name)
   target_link_libraries(present_${name} PUBLIC ${arg_LINKS})
 endfunction()
 
+# A test's time limit, and as its labels the sanitizers that `./run test --sanitize` runs it under.
+function(present_test_properties test suite)
+  set(labels)
+  # These two try the scripts and the package.
+  if(NOT suite MATCHES "^(deploy|setup)$")
+    list(APPEND labels address)
+  endif()
+  if(suite MATCHES "^(access|e2e|history|host|http|postgres|preview|replay|store)$")
+    list(APPEND labels thread)
+  endif()
+  set(seconds 300)
+  if(PRESENT_SANITIZE)
+    set(seconds 3000)
+  endif()
+  set_tests_properties(${test} PROPERTIES TIMEOUT ${seconds} LABELS "${labels}")
+endfunction()
+
 # present_test(NAME SOURCES ... LINKS ...) defines build/tests/NAME_test, one test to CTest.
 # BOTH_STORES adds NAME_on_postgres, which runs the same program on PostgreSQL, without the tests
 # that match a pattern after EMBEDDED_ONLY.
@@ -31,11 +48,11 @@ function(present_test name)
   target_compile_definitions(${name}_test PRIVATE PRESENT_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                                                   PRESENT_BUILD_DIR="${PROJECT_BINARY_DIR}")
   add_test(NAME ${name} COMMAND ${name}_test)
-  set_tests_properties(${name} PROPERTIES TIMEOUT 300)
+  present_test_properties(${name} ${name})
   if(arg_BOTH_STORES)
     list(JOIN arg_EMBEDDED_ONLY ":" left_out)
     add_test(NAME ${name}_on_postgres COMMAND ${name}_test --gtest_filter=*-${left_out})
-    set_tests_properties(${name}_on_postgres PROPERTIES
-                         TIMEOUT 300 ENVIRONMENT PRESENT_TEST_STORE=postgres)
+    present_test_properties(${name}_on_postgres ${name})
+    set_tests_properties(${name}_on_postgres PROPERTIES ENVIRONMENT PRESENT_TEST_STORE=postgres)
   endif()
 endfunction()

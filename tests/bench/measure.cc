@@ -37,14 +37,6 @@ double CpuMicroseconds(pid_t pid) {
   return static_cast<double>(used.tv_sec) * 1e6 + static_cast<double>(used.tv_nsec) / 1e3;
 }
 
-void Require(bool holds, std::string_view what) {
-  if (!holds) throw std::runtime_error("expected " + std::string(what));
-}
-
-void Require(const absl::Status& status) {
-  if (!status.ok()) throw std::runtime_error(status.ToString());
-}
-
 std::string OutputOf(const harness::Command& command) {
   const harness::Exit exit = harness::Run(command);
   if (exit.status != 0) throw std::runtime_error(command.argv[0] + " failed: " + exit.err);

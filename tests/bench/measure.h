@@ -11,6 +11,7 @@
 
 #include "absl/status/statusor.h"
 #include "tests/harness/daemon.h"
+#include "tests/harness/require.h"
 
 namespace present::bench {
 
@@ -24,14 +25,8 @@ double MedianMilliseconds(int repeats, const std::function<void()>& work);
 // What a process has used so far.
 double CpuMicroseconds(pid_t pid);
 
-// These throw: a figure counts only if the work behind it was done.
-void Require(bool holds, std::string_view what);
-void Require(const absl::Status& status);
-template <class Value>
-Value Require(absl::StatusOr<Value> result) {
-  Require(result.status());
-  return *std::move(result);
-}
+// A figure counts only if the work behind it was done.
+using harness::Require;
 // The standard output of a program that succeeds.
 std::string OutputOf(const harness::Command& command);
 // Runs a Google Benchmark program, and adds the microseconds of each of its benchmarks.

@@ -54,6 +54,26 @@ TEST(Schema, ThatIsNotFullyEnforcedDoesNotLoad) {
   }
 }
 
+TEST(Schema, KeepsTheLimitsOfNestingPropertiesAndChoices) {
+  const auto list = [](const std::string& before, const std::string& after, int count) {
+    std::string items = before + "0" + after;
+    for (int i = 1; i < count; ++i) items.append("," + before).append(std::to_string(i) + after);
+    return items;
+  };
+  for (const int over : {0, 1}) {
+    std::string nested = R"({"type":"string"})";
+    for (int depth = 1; depth < 7 + over; ++depth)
+      nested.insert(0, R"({"type":"array","items":)") += "}";
+    for (const auto& [properties, cause] :
+         {std::pair(R"("a":)" + nested, "deeper than 7"),
+          {list("\"p", R"(":{"type":"string"})", 62 + over), "at most 62"},
+          {R"("a":{"type":"string","enum":[)" + list("\"c", "\"", 250 + over) + "]}",
+           "1 to 250"}}) {
+      EXPECT_THAT(Note(properties).status().ToString(), HasSubstr(over == 0 ? "OK" : cause));
+    }
+  }
+}
+
 TEST(Schema, GivesAThirdPartyWhatTheBuiltInsHave) {
   const auto note = Note(R"(
       "code":{"type":"string","pattern":"^[A-Z]+$","minLength":2},"url":{"type":"string","format":"uri"},

@@ -18,6 +18,12 @@ using testing::Not;
 inline constexpr char kTurn[] = "sessions/s/turns/t";
 inline constexpr char kMarkdown[] = R"({"type":"markdown","text":"x"})";
 
+// A daemon that has never had so many MiB resident.
+MATCHER_P(PeaksBelow, megabytes, "") {
+  *result_listener << "whose peak is " << arg.PeakMegabytes();
+  return harness::kSanitized || arg.PeakMegabytes() < megabytes;
+}
+
 inline absl::Status StartTurn(const Client& client, const std::string& turn = kTurn) {
   v1::StartTurnRequest request;
   request.set_turn(turn);

@@ -69,7 +69,7 @@ TEST(Server, ACompressedRequestIsRefusedAndNeverInflated) {
   EXPECT_EQ(check(GRPC_COMPRESS_GZIP, 64 << 20), grpc::UNIMPLEMENTED);
   EXPECT_EQ(check(GRPC_COMPRESS_DEFLATE, 64 << 20), grpc::UNIMPLEMENTED);
   EXPECT_EQ(check(GRPC_COMPRESS_NONE, 0), grpc::OK);
-  EXPECT_LT(daemon.PeakMegabytes(), before + 16);
+  EXPECT_THAT(daemon, PeaksBelow(before + 16));
 }
 
 TEST(Server, ATokenOrAnOwnerThatIsSentTwiceIsRefused) {
@@ -126,7 +126,7 @@ TEST(Server, AWatcherThatNeverReadsHoldsUpNeitherWritesNorAStop) {
   text.set_turn(kTurn);
   text.set_text(std::string(1 << 20, 'x'));
   for (int i = 0; i < 150; ++i) ASSERT_TRUE(client.Call<v1::AppendTextResponse>(text).ok());
-  EXPECT_LT(daemon.PeakMegabytes(), 100) << "with 150 unread";
+  EXPECT_THAT(daemon, PeaksBelow(100)) << "with 150 unread";
   EXPECT_EQ(daemon.Stop().status, 0);
 }
 

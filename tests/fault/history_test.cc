@@ -29,6 +29,8 @@ const History& HistoryOfKills() {
     for (int i = 0; i < kills; ++i) {
       trial.AwaitAnswers(static_cast<int>(1 + random() % 60));
       trial.KillAndRestart();
+      // Few backups would finish between kills so close together.
+      if (i % 10 == 4) trial.AwaitBackup();
     }
     trial.AwaitAnswers(400);
     History history = trial.Finish();
@@ -39,8 +41,9 @@ const History& HistoryOfKills() {
       return write.attempts[0].code == absl::StatusCode::kUnavailable &&
              write.attempts[1].duplicate;
     });
-    fmt::print("{} kills, {} writes, {} cut off, {} of those stored; {} imports, {} backups\n",
-               kills, history.writes.size(), cut, stored, history.listings.size(), trial.backups());
+    fmt::print("{} kills, {} writes, {} cut off, {} of those stored; {} imports\n", kills,
+               history.writes.size(), cut, stored, history.listings.size());
+    fmt::print("{} backups restored, {} cut off\n", trial.backups(), trial.cut_backups());
     EXPECT_GT(cut, 0);
     EXPECT_GT(trial.drafts(), 0);
     return history;
@@ -125,21 +128,14 @@ TEST(Kills, EachCheckFindsItsFaultWhenItIsPlanted) {
 
 struct Footprint {
   double megabytes = 0;
-  double descriptors = 0;
+  std::ptrdiff_t descriptors = 0;
   double wal_megabytes = 0;
 
   void Cover(const harness::Daemon& daemon) {
-    namespace fs = std::filesystem;
-    const fs::path process = fmt::format("/proc/{}", daemon.pid());
-    const std::string status = harness::ReadFile(process / "status");
-    constexpr std::string_view kKey = "VmRSS:";
-    megabytes =
-        std::max(megabytes, std::stod(status.substr(status.find(kKey) + kKey.size())) / 1024);
-    descriptors =
-        std::max(descriptors,
-                 static_cast<double>(std::distance(fs::directory_iterator(process / "fd"), {})));
+    megabytes = std::max(megabytes, daemon.Megabytes());
+    descriptors = std::max(descriptors, daemon.Descriptors());
     std::uintmax_t wal = 0;
-    for (const auto& file : fs::directory_iterator(daemon.data_dir())) {
+    for (const auto& file : std::filesystem::directory_iterator(daemon.data_dir())) {
       if (file.path().string().ends_with("-wal")) wal += file.file_size();
     }
     wal_megabytes = std::max(wal_megabytes, static_cast<double>(wal) / (1 << 20));

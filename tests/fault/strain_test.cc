@@ -1,6 +1,8 @@
 // The real daemon on a bad disk, and among bad clients.
 #include <deque>
 
+#include "present/v1/archive.pb.h"
+#include "present/v1/preview.pb.h"
 #include "tests/e2e/calls.h"
 #include "tests/harness/http.h"
 
@@ -11,10 +13,6 @@ namespace fs = std::filesystem;
 
 std::string LongBlock() {
   return fmt::format(R"({{"type":"markdown","text":"{}"}})", std::string(10'000, 'x'));
-}
-
-std::ptrdiff_t Descriptors(const Daemon& daemon) {
-  return std::distance(fs::directory_iterator(fmt::format("/proc/{}/fd", daemon.pid())), {});
 }
 
 std::string WatchRequest() {
@@ -83,7 +81,7 @@ TEST(BadClients, WatchersThatNeverReadCostLittleAndHoldUpNobody) {
   request.set_text(std::string(250'000, 'x'));
   // 400 MB in all, if it were held for each watcher.
   for (int i = 0; i < 160; ++i) ASSERT_TRUE(client.Call<v1::AppendTextResponse>(request).ok());
-  EXPECT_LT(daemon.PeakMegabytes() - before, 100);
+  EXPECT_THAT(daemon, PeaksBelow(before + 100));
   for (std::int64_t sequence = 0; sequence < 161;) {
     v1::WatchResponse message;
     ASSERT_TRUE(message.ParseFromString(*watchers[0].Next().value()));
@@ -91,11 +89,155 @@ TEST(BadClients, WatchersThatNeverReadCostLittleAndHoldUpNobody) {
   }
 }
 
+// An import that is never finished.
+class OpenImport {
+ public:
+  OpenImport(const Daemon& daemon, const std::string& owner = "")
+      : transport_({.data_dir = daemon.data_dir(), .owner = owner}) {}
+
+  bool Send(const std::string& text) {
+    v1::ImportRequest request;
+    request.set_jsonl(text);
+    return stream_.Write(request);
+  }
+  std::string End() { return stream_.CloseWrites(), stream_.Finish().ToString(); }
+
+ private:
+  client::Transport transport_;
+  client::Stream stream_{transport_, "/present.v1.ArchiveService/Import"};
+};
+
+constexpr char kLogLine[] =
+    R"({"record":"log","format":1,"name":"sessions/i","create_time":"2020-01-01T00:00:00Z"})"
+    "\n";
+
+std::string EntryLine(int sequence, int run, std::string_view fields) {
+  return fmt::format(
+      R"({{"record":"entry","sequence":{},"run":"{}","time":"2020-01-01T00:00:00Z",{}}})"
+      "\n",
+      sequence, run, fields);
+}
+
+TEST(BadClients, AnImportOfEndlessRunsIsRefusedAndLeavesNothing) {
+  const Daemon daemon;
+  const Client client = daemon.Connect();
+  ASSERT_TRUE(StartTurn(client).ok());
+  OpenImport import(daemon);
+  const std::string end =
+      fmt::format(R"("kind":"run_ended","outcome":"failed","reason":"{}")", std::string(4096, 'x'));
+  std::string piece = kLogLine;
+  for (int run = 0; run < 100'000 && import.Send(std::exchange(piece, {}));) {
+    for (const int last = run + 500; run < last; ++run) {
+      piece +=
+          EntryLine(2 * run + 1, run, R"("kind":"run_started")") + EntryLine(2 * run + 2, run, end);
+    }
+    ASSERT_TRUE(client.Call<v1::PublishResponse>(Publication(std::to_string(run))).ok());
+  }
+  EXPECT_THAT(import.End(), HasSubstr("RESOURCE_EXHAUSTED: an import may hold 128 MiB"));
+  EXPECT_THAT(daemon, PeaksBelow(300));
+  EXPECT_EQ(client.Call<v1::ListSessionsResponse>(v1::ListSessionsRequest())->sessions_size(), 1);
+}
+
+TEST(BadClients, ImportsThatNeverEndALineAreBoundedForEachOwner) {
+  const Daemon daemon;
+  const std::string piece(7 << 20, ' ');
+  const auto imports = [&](const char* owner) {
+    OpenImport import(daemon, owner);
+    import.Send(piece);
+    return import.End().find("the file is empty") != std::string::npos;
+  };
+  std::deque<OpenImport> stalled;
+  // 420 MiB, if each were held.
+  for (int i = 0; i < 60; ++i) {
+    stalled.emplace_back(daemon, "ann").Send(piece);
+    ASSERT_TRUE(imports("bob"));
+  }
+  EXPECT_TRUE(harness::Eventually([&] {
+    if (!imports("ann")) return true;
+    // That one may have taken the room of one that was still arriving.
+    stalled.emplace_back(daemon, "ann").Send(piece);
+    return false;
+  }));
+  EXPECT_THAT(daemon, PeaksBelow(300));
+  stalled.clear();
+  EXPECT_TRUE(harness::Eventually([&] { return imports("ann"); }));
+}
+
+TEST(BadClients, AnImportsLongestLineOfTinyValuesTakesLittleMemory) {
+  const auto copies = [](std::string_view item, int count) {
+    std::string items;
+    while (count-- > 0) items += item;
+    return items;
+  };
+  const std::string result =
+      R"("kind":"result","work":{"columns":[{"name":"n"}],"row_count":3000001,"rows":[)";
+  const std::string zeros = copies("0,", 9'000'000) + "0";
+  for (const auto& [fields, answer] : {
+           std::pair(result + copies(R"([""],)", 3'000'000) + "[null]]}", "without its end record"),
+           {result + zeros + "]}", "0 cells for 1 columns"},
+           {result + "[null],[" + zeros + "]]}", "over 1600000 values"},
+           {R"("kind":"chart","work":{"spec":[)" + zeros + "]}", "over 1600000 values"},
+       }) {
+    const Daemon daemon;
+    OpenImport import(daemon);
+    const std::string file =
+        kLogLine + EntryLine(1, 0, R"("kind":"run_started")") + EntryLine(2, 0, fields);
+    for (std::size_t at = 0; at < file.size(); at += 1 << 20) import.Send(file.substr(at, 1 << 20));
+    EXPECT_THAT(import.End(), HasSubstr(answer));
+    EXPECT_THAT(daemon, PeaksBelow(400)) << answer;
+  }
+}
+
+TEST(BadClients, APreviewThatNeverEndsAndIsNeverReadHoldsLittle) {
+  const Daemon daemon;
+  const Client client = daemon.Connect();
+  ASSERT_TRUE(StartTurn(client).ok());
+  client::Transport transport({.data_dir = daemon.data_dir()});
+  client::Stream stream(transport, "/present.v1.PreviewService/Stream");
+  v1::StreamRequest start, text, tool;
+  start.mutable_start()->set_rules_json(
+      R"([{"stageId":"s"},{"stageId":"s","toolId":"say","paths":[["text"]]}])");
+  start.mutable_start()->set_stage_id("s");
+  start.mutable_start()->set_run(kTurn);
+  text.set_text(std::string(100'000, 'x'));
+  tool.mutable_tool()->set_name("say");
+  tool.mutable_tool()->set_arguments(R"({"text":")" + text.text());
+  const double before = daemon.PeakMegabytes();
+  // 200 MB: a thousand tool calls, in model calls that never end, the last of them half as long as
+  // all.
+  for (int i = 0; i < 1000; ++i) {
+    tool.mutable_tool()->set_call_id(std::to_string(i));
+    ASSERT_TRUE((i > 500 || stream.Write(start)) && stream.Write(text) && stream.Write(tool));
+    if (i % 100 != 0) continue;
+    ASSERT_TRUE(client.Call<v1::PublishResponse>(Publication(fmt::format("p{}", i))).ok());
+  }
+  EXPECT_THAT(daemon, PeaksBelow(before + 64));
+}
+
+TEST(BadClients, AnHttpBodyThatNeverEndsIsCutOffAtItsMethodsLimit) {
+  const Daemon daemon;
+  const double before = daemon.PeakMegabytes();
+  const std::string chunk = "10000\r\n" + std::string(0x10000, ' ') + "\r\n";
+  harness::HttpClient http(daemon.http_address());
+  http.Send(harness::HttpRequest("POST", "/present.v1.SessionService/Publish",
+                                 {{"authorization", "Bearer " + daemon.token()},
+                                  {"content-type", "application/json"},
+                                  {"transfer-encoding", "chunked"}}));
+  // 256 MiB, unless the daemon hangs up first.
+  for (int i = 0; i < 4096 && http.Send(chunk);) {
+    if (++i == 64) {
+      ASSERT_TRUE(StartTurn(daemon.Connect()).ok());
+    }
+  }
+  EXPECT_EQ(http.Receive().status, 429);
+  EXPECT_THAT(daemon, PeaksBelow(before + 64));
+}
+
 TEST(BadClients, ThousandsOfDroppedConnectionsLeaveNothingBehind) {
   Daemon daemon;
   const Client client = daemon.Connect();
   ASSERT_TRUE(StartTurn(client).ok());
-  const std::ptrdiff_t before = Descriptors(daemon);
+  const std::ptrdiff_t before = daemon.Descriptors();
   const std::string token = daemon.token();
   for (int i = 0; i < 1000; ++i) {
     harness::HttpClient(daemon.address()).Send("PRI * HTTP/2.0\r\n");
@@ -105,7 +247,7 @@ TEST(BadClients, ThousandsOfDroppedConnectionsLeaveNothingBehind) {
         .Next()
         .value();
   }
-  EXPECT_TRUE(harness::Eventually([&] { return Descriptors(daemon) <= before; }));
+  EXPECT_TRUE(harness::Eventually([&] { return daemon.Descriptors() <= before; }));
   EXPECT_TRUE(client.Call<v1::PublishResponse>(Publication("after")).ok());
 }
 
@@ -130,7 +272,7 @@ TEST(BadClients, WhenDescriptorsRunOutOldCallersGoOnAndNewOnesGetInLater) {
                 {{"PRESENTD_TOKEN", daemon.token()}}})
                .status == 0;
   }));
-  EXPECT_TRUE(harness::Eventually([&] { return Descriptors(daemon) < 100; }));
+  EXPECT_TRUE(harness::Eventually([&] { return daemon.Descriptors() < 100; }));
   EXPECT_EQ(harness::HttpClient(daemon.http_address())
                 .Fetch(harness::HttpRequest("GET", "/readyz"))
                 .status,

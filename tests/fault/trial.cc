@@ -9,18 +9,19 @@
 
 #include "present/v1/person.pb.h"
 #include "present/v1/session.pb.h"
+#include "tests/harness/require.h"
 
 namespace present::fault {
 namespace {
+
+using harness::Require;
 
 constexpr std::array kOwners{"ann", "bob"};
 constexpr unsigned kWorkers = 4;
 // A backup starts after each this many answers.
 constexpr std::int64_t kAnswersPerBackup = 150;
-
-void Require(bool holds, const std::string& fault) {
-  if (!holds) throw std::runtime_error(fault);
-}
+// At full speed, the store would grow by more with each backup that is waited for.
+constexpr std::chrono::milliseconds kPauseForBackup{40};
 
 int PortOfListening(int socket) {
   sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
@@ -28,7 +29,7 @@ int PortOfListening(int socket) {
   socklen_t size = sizeof address;
   Require(bind(socket, generic, size) == 0 && listen(socket, 8) == 0 &&
               getsockname(socket, generic, &size) == 0,
-          "cannot listen");
+          "a port to listen on");
   return ntohs(address.sin_port);
 }
 
@@ -42,7 +43,7 @@ Trial::Trial(unsigned seed, std::chrono::milliseconds pause)
   const std::string url = fmt::format("http://127.0.0.1:{}/a.png", PortOfListening(bait_));
   const auto on_answer = [this, pause] {
     ++answers_;
-    std::this_thread::sleep_for(pause);
+    std::this_thread::sleep_for(slowed_ ? kPauseForBackup : pause);
   };
   for (unsigned i = 0; i < kWorkers; ++i) {
     const std::string owner = kOwners[i % 2];
@@ -57,12 +58,12 @@ Trial::Trial(unsigned seed, std::chrono::milliseconds pause)
     watch.reading = {.log = {owner, kSharedSession}, .main_only = i >= 2};
     watch.thread = Start([=, this, &watch](auto stop) { Follow(watch, client, own_seed, stop); });
   }
-  if (!std::filesystem::exists(daemon_.data_dir() / "sessions.db")) return;
+  if (!is_embedded()) return;
   threads_.push_back(Start([this](std::stop_token stop) {
     // Ever more rarely, as the store grows.
     for (std::int64_t due = kAnswersPerBackup; !stop.stop_requested();) {
       std::this_thread::sleep_for(std::chrono::milliseconds(10));
-      if (answers_ < due) continue;
+      if (answers_ < due && !slowed_) continue;
       BackUp();
       due = answers_ + kAnswersPerBackup + answers_ / 20;
     }
@@ -88,7 +89,7 @@ std::jthread Trial::Start(std::function<void(std::stop_token)> work) {
 
 void Trial::RequireNoFailure() {
   const std::lock_guard lock(mutex_);
-  Require(failure_.empty(), failure_);
+  if (!failure_.empty()) throw std::runtime_error(failure_);
 }
 
 // Hangs up at random, to resume from its cursor.
@@ -113,30 +114,64 @@ void Trial::Follow(Watch& watch, const client::Client& client, unsigned seed,
   while (!stop.stop_requested()) {
     const absl::Status status =
         client.Watch(v1::WatchRequest(request), {.on_message = on_message, .stop = stop});
-    Require(status.ok() || stop.stop_requested(), status.ToString());
+    if (!stop.stop_requested()) Require(status);
   }
 }
 
-// A backup that a kill cuts short must fail, and one that succeeds must be sound.
+// A backup that a kill cuts short must fail. One that succeeds is restored and served, and must
+// have all that a watcher had been shown before it began.
 void Trial::BackUp() {
   const harness::TempDir folder;
   const std::string path = folder.path() / "backup";
+  const std::string restored = folder.path() / "data";
+  const std::array<std::int64_t, kOwners.size()> shown{watches_[0].reached, watches_[1].reached};
   const harness::Exit made = harness::Run(
       {{harness::BuildPath("bin/presentctl"), "--data-dir", daemon_.data_dir(), "backup", path}});
-  if (made.status != 0) return Require(!std::filesystem::exists(path), "half a backup was left");
-  const harness::Exit checked =
-      harness::Run({{harness::BuildPath("bin/presentd"), "--check", path}});
-  Require(checked.status == 0, checked.out + checked.err);
+  if (made.status != 0) {
+    ++cut_backups_;
+    return Require(!std::filesystem::exists(path), "nothing of a backup that failed");
+  }
+  const std::string presentd = harness::BuildPath("bin/presentd");
+  for (const harness::Exit& exit :
+       {harness::Run({{presentd, "--check", path}}),
+        harness::Run({{presentd, "--data-dir", restored, "--restore", path}})}) {
+    Require(exit.status == 0, "a sound backup, not " + exit.out + exit.err);
+  }
+  const harness::Daemon served({.data_dir = restored});
+  for (std::size_t i = 0; i < kOwners.size(); ++i) {
+    const Log& log = watches_[i].reading.log;
+    if (shown[i] == 0) continue;
+    Entries entries = Require(ListAll(served.Connect({.owner = log.owner}), log.name));
+    Require(std::ssize(entries) >= shown[i], "a backup to have what was shown before it");
+    // That daemon ends abandoned turns itself.
+    while (std::ssize(entries) > shown[i] &&
+           entries.back().end().outcome() == v1::OUTCOME_INTERRUPTED)
+      entries.pop_back();
+    // A cursor covers its entry's content, and a long trial has no room for every copy.
+    for (const v1::Entry& entry : entries) restored_cursors_[log].insert(entry.cursor());
+  }
   ++backups_;
+}
+
+bool Trial::is_embedded() const {
+  return std::filesystem::exists(daemon_.data_dir() / "sessions.db");
+}
+
+void Trial::AwaitBackup() {
+  if (!is_embedded()) return;
+  const int before = backups_;
+  slowed_ = true;
+  Await([&] { return backups_ > before; }, "a backup to finish");
+  slowed_ = false;
+}
+
+void Trial::Await(const std::function<bool()>& condition, std::string_view expected) {
+  Require(harness::Eventually([&] { return RequireNoFailure(), condition(); }), expected);
 }
 
 void Trial::AwaitAnswers(std::int64_t count) {
   const std::int64_t due = answers_ + count;
-  const bool answered = harness::Eventually([&] {
-    RequireNoFailure();
-    return answers_ >= due;
-  });
-  Require(answered, "the daemon stopped answering");
+  Await([&] { return answers_ >= due; }, "the daemon to go on answering");
 }
 
 void Trial::KillAndRestart() {
@@ -158,7 +193,7 @@ History Trial::Finish() {
       return watch.reached == std::ssize(history_.replay[watch.reading.log]);
     });
   });
-  Require(settled, "a watch did not reach the end");
+  Require(settled, "every watch to reach the end");
   for (Watch& watch : watches_) {
     watch.thread = {};
     const std::int64_t head = std::ssize(history_.replay[watch.reading.log]);
@@ -167,6 +202,10 @@ History Trial::Finish() {
     history_.watches.push_back(std::move(watch.reading));
   }
   RequireNoFailure();
+  for (auto& [log, cursors] : restored_cursors_) {
+    for (const v1::Entry& entry : history_.replay[log]) cursors.erase(entry.cursor());
+    Require(cursors.empty(), "each entry of a restored backup to be in the replay");
+  }
   history_.tokens.push_back(daemon_.token());
   for (const auto& file : std::filesystem::directory_iterator(daemon_.data_dir())) {
     if (file.is_regular_file()) history_.stored_bytes += harness::ReadFile(file);
@@ -189,7 +228,7 @@ void Trial::ReadEverything(const std::string& owner) {
       v1::ListSessionsRequest(), [&](const auto& page) { return read(page.sessions()); });
   status.Update(client.ForEachPage<v1::ListPersonsResponse>(
       v1::ListPersonsRequest(), [&](const auto& page) { return read(page.persons()); }));
-  Require(status.ok(), status.ToString());
+  Require(status);
 }
 
 }  // namespace present::fault

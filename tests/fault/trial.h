@@ -21,12 +21,15 @@ class Trial {
   harness::Daemon& daemon() { return daemon_; }
   // Waits until this many more calls have been answered.
   void AwaitAnswers(std::int64_t count);
+  // Slows the load until another backup has been made, restored and read. PostgreSQL has none.
+  void AwaitBackup();
   void KillAndRestart();
   // Ends the load, and reads everything. It throws if a worker or a watcher failed.
   History Finish();
 
   std::int64_t answers() const { return answers_; }
   int backups() const { return backups_; }
+  int cut_backups() const { return cut_backups_; }
   int drafts() const { return drafts_; }
 
  private:
@@ -43,6 +46,8 @@ class Trial {
   void BackUp();
   void ReadEverything(const std::string& owner);
   void RequireNoFailure();
+  void Await(const std::function<bool()>& condition, std::string_view expected);
+  bool is_embedded() const;
 
   // Listens where content points, and accepts nothing.
   int bait_;
@@ -50,7 +55,10 @@ class Trial {
   History history_;
   std::atomic<std::int64_t> answers_ = 0;
   std::atomic<int> backups_ = 0;
+  std::atomic<int> cut_backups_ = 0;
   std::atomic<int> drafts_ = 0;
+  std::atomic<bool> slowed_ = false;
+  std::map<Log, std::set<std::string>> restored_cursors_;
   std::mutex mutex_;
   std::string failure_;
   std::deque<Worker> workers_;

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <stdexcept>
 #include <thread>
 
 #include "client/cpp/preview.h"
@@ -10,13 +9,12 @@
 #include "present/v1/person.pb.h"
 #include "present/v1/session.pb.h"
 #include "tests/harness/process.h"
+#include "tests/harness/require.h"
 
 namespace present::fault {
 namespace {
 
-void Require(const absl::Status& status) {
-  if (!status.ok()) throw std::runtime_error(status.ToString());
-}
+using harness::Require;
 
 template <class Value>
 absl::Status Keep(absl::StatusOr<Value> result, Value& value) {
@@ -169,7 +167,7 @@ void Worker::Speak(const Log& log, const std::string& turn, int number) {
   if (OneIn(5)) {
     // A refusal does not use up the id.
     request.set_arguments_json(fmt::format(R"({{"summary":"{}","blocks":[7]}})", NewText()));
-    if (Call<v1::PublishResponse>(request).accepted()) throw std::runtime_error("not refused");
+    Require(!Call<v1::PublishResponse>(request).accepted(), "a refusal");
   }
   request.set_arguments_json(Arguments(text));
   Send<v1::PublishResponse>(request, {log, turn, {text}});

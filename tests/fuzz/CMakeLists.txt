@@ -27,5 +27,5 @@ endif()
 
 present_library(awkward SOURCES awkward.cc LINKS present_test_harness fmt::fmt)
 target_compile_options(present_awkward PRIVATE -O0)
-present_test(awkward SOURCES awkward_test.cc LINKS present_awkward)
+present_test(awkward SOURCES awkward_test.cc LINKS present_awkward present_health_proto)
 add_dependencies(awkward_test plugins presentd)

@@ -20,6 +20,15 @@ client::Client Connected(client::Options options) {
   return *std::move(client);
 }
 
+std::string ProcPath(pid_t pid, const char* name) {
+  return "/proc/" + std::to_string(pid) + "/" + name;
+}
+
+double MegabytesAt(pid_t pid, std::string_view key) {
+  const std::string status = ReadFile(ProcPath(pid, "status"));
+  return std::stod(status.substr(status.find(key) + key.size())) / 1024;
+}
+
 }  // namespace
 
 Daemon::Daemon(DaemonOptions options) : options_(std::move(options)) {
@@ -45,10 +54,12 @@ std::string Daemon::token() const {
   return text.substr(0, text.find('\n'));
 }
 
-double Daemon::PeakMegabytes() const {
-  const std::string status = ReadFile("/proc/" + std::to_string(pid()) + "/status");
-  constexpr std::string_view kKey = "VmHWM:";
-  return std::stod(status.substr(status.find(kKey) + kKey.size())) / 1024;
+double Daemon::Megabytes() const { return MegabytesAt(pid(), "VmRSS:"); }
+
+double Daemon::PeakMegabytes() const { return MegabytesAt(pid(), "VmHWM:"); }
+
+std::ptrdiff_t Daemon::Descriptors() const {
+  return std::distance(std::filesystem::directory_iterator(ProcPath(pid(), "fd")), {});
 }
 
 client::Client Daemon::Connect(client::Options options) const {

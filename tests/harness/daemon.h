@@ -14,6 +14,13 @@
 
 namespace present::harness {
 
+// A sanitizer keeps freed memory and adds its own, so bounds on memory hold only without one.
+#ifdef PRESENT_SANITIZED
+inline constexpr bool kSanitized = true;
+#else
+inline constexpr bool kSanitized = false;
+#endif
+
 struct DaemonOptions {
   // Flags besides --data-dir and --listen.
   std::vector<std::string> flags;
@@ -37,8 +44,11 @@ class Daemon {
   const std::string& http_address() const { return http_address_; }
   const std::filesystem::path& data_dir() const { return options_.data_dir; }
   std::string token() const;
-  // The most memory that it has had resident, in MiB.
+  // The memory that it has resident, and the most that it has had, in MiB.
+  double Megabytes() const;
   double PeakMegabytes() const;
+  // How many files and connections it has open.
+  std::ptrdiff_t Descriptors() const;
   // Standard error since the latest start.
   std::string log() const { return process_->err(); }
 

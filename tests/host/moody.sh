@@ -5,6 +5,11 @@
 
 answer() { printf '{"id":%s,%s}\n' "$id" "$1"; }
 render() { answer "\"violations\":[],\"markdown\":\"$1\""; }
+# As many of $2 as the number in the mood, less $1.
+filler() {
+  size=${line#*'"mood":"'* }
+  head -c $((${size%%\"*} - $1)) /dev/zero | tr '\0' "$2"
+}
 
 while IFS= read -r line; do
   id=${line##*:}
@@ -23,7 +28,9 @@ while IFS= read -r line; do
     *'"refuse"'*) answer '"violations":[{"path":"/mood","code":"gloomy","message":"Cheer up."}]' ;;
     *'"quiet"'*) answer '"violations":[]' ;;
     *'"noisy"'*) head -c 1000000 /dev/zero >&2 && render "done" ;;
-    *'"wait"'*) while [ ! -e go ]; do sleep 0.01; done && render "done" ;;
+    *'"markdown '*) render "$(filler 0 x)" ;;
+    *'"answer '*) answer "$(filler $((${#id} + 24)) ' ')\"violations\":[]" ;;
+    *'"wait"'*) : >waiting && while [ ! -e go ]; do sleep 0.01; done && render "done" ;;
     *'"slow"'*) sleep 0.15 && render "done" ;;
     *'"linger"'*) lingers=1 && render "$$" ;;
     *'"pid"'*) render "$$" ;;

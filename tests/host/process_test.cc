@@ -119,6 +119,23 @@ TEST_F(Process, ThatIsSlowDelaysOnlyItsOwnType) {
   EXPECT_TRUE(queued.get()->accepted());
 }
 
+TEST_F(Process, KeepsTheLimitsOfItsAnswersAndOfCallsThatWait) {
+  ASSERT_TRUE(Start().ok());
+  EXPECT_EQ(Say("markdown 131072").size(), 128 << 10);
+  ExpectFailureAndRecovery("markdown 131073", "over 128 KiB");
+  EXPECT_EQ(Try(Mood("answer 1048576")), absl::OkStatus());
+  ExpectFailureAndRecovery("answer 1048577", "over 1 MiB");
+
+  std::vector<std::future<absl::StatusOr<Verdict>>> calls;
+  calls.push_back(Begin("wait"));
+  ASSERT_TRUE(
+      Eventually([&] { return std::filesystem::exists(folder_.path() / "moody/waiting"); }));
+  while (calls.size() <= 1024) calls.push_back(Begin("calm"));
+  EXPECT_THAT(Try(Mood("calm")).ToString(), HasSubstr("too many calls wait"));
+  folder_.Write("moody/go", "");
+  for (auto& call : calls) ASSERT_EQ(call.get().status(), absl::OkStatus());
+}
+
 TEST_F(Process, IsNotOverloadedByTheBlocksOfOneResponse) {
   ASSERT_TRUE(Start(1s).ok());
   EXPECT_EQ(Try(Repeat(Mood("slow"), 12, ",")), absl::OkStatus());

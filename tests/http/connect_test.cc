@@ -249,7 +249,7 @@ TEST(Connect, OnlyRowsMayBeManyValuesInJsonOrInBinary) {
   v1::PublishRequest typed = Publication("c");
   for (int i = 0; i < 900'000; ++i) typed.mutable_response()->add_blocks();
   EXPECT_THAT(Post(daemon, kPublish, typed.SerializeAsString(), binary).body, HasSubstr(too_many));
-  EXPECT_LT(daemon.PeakMegabytes(), before + 64);
+  EXPECT_THAT(daemon, PeaksBelow(before + 64));
   for (const std::string& path : {validate, std::string("/present.v1.ContentService/Render")}) {
     EXPECT_THAT(Post(daemon, path, blocks(800'000)).body, HasSubstr("limit is 2097152"));
   }

@@ -16,6 +16,12 @@ void Set(const Postgres& server, const std::string& setting, const std::string& 
   ASSERT_TRUE(Eventually([&] { return Sql(server.Url(), "SHOW " + setting) == value; }));
 }
 
+void LoseStandby(const Postgres& server) {
+  Set(server, "synchronous_standby_names", "absent");
+  // Commits wait only once the checkpointer has read the setting.
+  Sql(server.Url(), "CHECKPOINT");
+}
+
 // Three daemons, with writers and watchers that go to any of them.
 class Traffic {
  public:
@@ -210,60 +216,63 @@ TEST(Failure, AWatchEndsOutOfRangeIfAFailoverLosesWhatItHasSeen) {
   EXPECT_THAT(watch.Next(), HasSubstr("OUT_OF_RANGE"));
 }
 
-TEST(Failure, ACommitThatNoStandbyConfirmsIsUnavailableAndSoIsItsRetry) {
-  Postgres server;
-  Daemon daemon(On(server.Url()));
-  const Client client = daemon.Connect();
-  ASSERT_TRUE(StartTurn(client).ok());
-  Set(server, "synchronous_standby_names", "absent");
-  // Commits wait only once the checkpointer has read the setting.
-  Sql(server.Url(), "CHECKPOINT");
-  for (const char* how : {"pg_terminate_backend", "pg_cancel_backend"}) {
-    auto reply = std::async(std::launch::async, [&] {
-      return client.CallOnce<v1::PublishResponse>(Publication("c")).status();
+// A daemon with an open turn, on a server whose synchronous standby has gone.
+class AbsentStandby : public testing::Test {
+ protected:
+  void SetUp() override {
+    ASSERT_TRUE(StartTurn(client_).ok());
+    LoseStandby(server_);
+  }
+
+  std::future<absl::Status> BeginToPublish() {
+    return std::async(std::launch::async, [this] {
+      return client_.CallOnce<v1::PublishResponse>(Publication("c")).status();
     });
+  }
+
+  // Calls a function of PostgreSQL's on each backend that waits for the standby.
+  std::string Interrupt(const char* how) {
+    return Sql(
+        server_.Url(),
+        fmt::format("SELECT {}(pid) FROM pg_stat_activity WHERE wait_event = 'SyncRep'", how));
+  }
+
+  Postgres server_;
+  Daemon daemon_{On(server_.Url())};
+  const Client client_ = daemon_.Connect();
+};
+
+TEST_F(AbsentStandby, ACommitIsUnavailableAndSoIsItsRetry) {
+  for (const char* how : {"pg_terminate_backend", "pg_cancel_backend"}) {
+    auto reply = BeginToPublish();
     while (reply.wait_for(std::chrono::milliseconds(10)) == std::future_status::timeout) {
-      Sql(server.Url(),
-          fmt::format("SELECT {}(pid) FROM pg_stat_activity WHERE wait_event = 'SyncRep'", how));
+      Interrupt(how);
     }
     EXPECT_EQ(reply.get().code(), absl::StatusCode::kUnavailable) << how;
   }
-  Set(server, "synchronous_standby_names", "");
-  const v1::PublishResponse retry = client.Call<v1::PublishResponse>(Publication("c")).value();
+  Set(server_, "synchronous_standby_names", "");
+  const v1::PublishResponse retry = client_.Call<v1::PublishResponse>(Publication("c")).value();
   EXPECT_TRUE(retry.duplicate());
-  EXPECT_EQ(Entries(client).size(), 2);
+  EXPECT_EQ(Entries(client_).size(), 2);
 }
 
-TEST(Failure, AfterACommitThatNoStandbyConfirmsADaemonIsNotReadyUntilItCanWrite) {
-  Postgres server;
-  Daemon daemon(On(server.Url()));
-  const Client client = daemon.Connect();
-  ASSERT_TRUE(StartTurn(client).ok());
-  Set(server, "synchronous_standby_names", "absent");
-  Sql(server.Url(), "CHECKPOINT");
-  auto reply = std::async(std::launch::async, [&] {
-    return client.CallOnce<v1::PublishResponse>(Publication("c")).status();
-  });
-  ASSERT_TRUE(Eventually([&] {
-    return Sql(server.Url(),
-               "SELECT pg_cancel_backend(pid) FROM pg_stat_activity WHERE wait_event = "
-               "'SyncRep'") == "t";
-  }));
+TEST_F(AbsentStandby, AfterACommitADaemonIsNotReadyUntilItCanWrite) {
+  auto reply = BeginToPublish();
+  ASSERT_TRUE(Eventually([&] { return Interrupt("pg_cancel_backend") == "t"; }));
   ASSERT_TRUE(absl::IsUnavailable(reply.get()));
   EXPECT_TRUE(Eventually([&] {
-    EXPECT_FALSE(IsReady(client));
-    return daemon.log().find("has not answered for 5 s") != std::string::npos;
+    EXPECT_FALSE(IsReady(client_));
+    return daemon_.log().find("has not answered for 5 s") != std::string::npos;
   }));
-  EXPECT_FALSE(IsReady(client));
-  Set(server, "synchronous_standby_names", "");
-  EXPECT_TRUE(Eventually([&] { return IsReady(client); }));
+  EXPECT_FALSE(IsReady(client_));
+  Set(server_, "synchronous_standby_names", "");
+  EXPECT_TRUE(Eventually([&] { return IsReady(client_); }));
 }
 
 TEST(Failure, AWriteThatIsGivenUpLeavesNoBackendWaiting) {
   Postgres server;
   Sql(server.Url(), "CREATE TABLE t(n int)");
-  Set(server, "synchronous_standby_names", "absent");
-  Sql(server.Url(), "CHECKPOINT");
+  LoseStandby(server);
   store::postgres::Connection db(std::chrono::seconds(2));
   ASSERT_TRUE(db.Open(server.Url(), 0));
   db.BeginWrite("public");
