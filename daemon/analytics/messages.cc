@@ -19,9 +19,6 @@ namespace {
 using json::Type;
 using json::Value;
 
-// Of one message. It is about as many as 32 MiB of real rows have, and each takes 56 bytes to hold.
-constexpr std::size_t kMaxValues = 2'000'000;
-
 const Value kAbsent;
 
 // Whether `key` is the field `name`, which is in snake_case, in that form or in camelCase.
@@ -288,7 +285,7 @@ absl::StatusOr<Items> ReadMessages(std::string_view stream) {
     return CheckSize("what the call would store", bytes, 2 * kMaxCallBytes);
   };
   status = splitter.Add(stream, [&](std::string_view text) {
-    const auto document = json::Document::Parse(text, kMaxDepth, kMaxValues);
+    const auto document = json::Document::Parse(text, kMaxDepth);
     if (!document.ok()) return absl::InvalidArgumentError(document.status().message());
     // A whole reply of ListMessages.
     const Value& page = Field(document->root(), "messages");

@@ -7,6 +7,13 @@
 #include "daemon/analytics/item.h"
 
 namespace present::analytics {
+namespace {
+
+// Of one message. It is about as many as 32 MiB of real rows have, and each takes 56 bytes to
+// parse.
+constexpr std::int64_t kMaxValues = 2'000'000;
+
+}  // namespace
 
 absl::Status Splitter::Add(std::string_view piece, OnMessage on_message) {
   constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
@@ -26,6 +33,7 @@ absl::Status Splitter::Add(std::string_view piece, OnMessage on_message) {
     piece.remove_prefix(message.size());
     line_ += std::ranges::count(message, '\n');
     if (depth_ > 0 || !held_.empty()) message = held_.append(message);
+    if (values_ > kMaxValues) return InMessage(fmt::format("it holds over {} values", kMaxValues));
     absl::Status status = CheckSize("it", message.size(), kMaxCallBytes);
     if (status.ok() && depth_ == 0) {
       status = on_message(message);
@@ -45,6 +53,7 @@ absl::Status Splitter::Between(char c) {
   if (c == '{' && expected != Expect::kCommaOrEnd) {
     if (expected != Expect::kAnything) expect_ = Expect::kCommaOrEnd;
     first_line_ = line_;
+    values_ = 1;
     ++messages_;
   } else if (c == '[' && expected == Expect::kAnything) {
     expect_ = Expect::kFirstItem;
@@ -70,8 +79,10 @@ std::size_t Splitter::Within(std::string_view piece) {
       in_string_ = !in_string_;
     } else if (in_string_) {
       escaped_ = c == '\\';
-    } else if (c == '{') {
-      ++depth_;
+    } else if (c == ',' || c == '[' || c == '{') {
+      // A value follows each, except in an empty array or object.
+      if (++values_ > kMaxValues) return i + 1;
+      depth_ += c == '{' ? 1 : 0;
     } else if (c == '}' && --depth_ == 0) {
       return i + 1;
     }

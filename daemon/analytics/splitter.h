@@ -39,6 +39,7 @@ class Splitter {
   // Of the open message.
   std::int64_t first_line_ = 0;
   std::int64_t depth_ = 0;
+  std::int64_t values_ = 0;
   bool in_string_ = false;
   bool escaped_ = false;
   std::string held_;

@@ -44,11 +44,14 @@ class Validation {
     // The parser checks UTF-8, so only a refusal can be hiding it.
     is_utf8_ = walk_.verdict().accepted() || json::IsUtf8(arguments);
     reviews_.resize(walk_.blocks().size(), host::Review());
+    pending_ += static_cast<int>(reviews_.size());
     for (std::size_t i = 0; i < reviews_.size(); ++i) {
       const WalkedBlock& block = walk_.blocks()[i];
-      if (!AsksPlugin(block)) continue;
+      if (!AsksPlugin(block)) {
+        --pending_;
+        continue;
+      }
       block.tree->parent = nullptr;
-      ++pending_;
       block.type->plugin->Submit(
           {block.tree, Json(block), walk_.verdict().accepted() && NeedsText(block), this},
           [this, i](absl::StatusOr<host::Review> review) {

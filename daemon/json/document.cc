@@ -157,8 +157,9 @@ class Builder {
       }
       ondemand::field& field = member.value_unsafe();
       const char* start = field.key().raw();
-      const char* quote = start;
-      while (*quote != '"') ++quote;
+      // Only blanks and the colon lie between the key and its value.
+      const char* quote = field.value().raw_json_token().data() - 2;
+      while (*quote != '"') --quote;
       std::string_view name(start, quote);
       if (backslash_ < quote && !Decode(field.unescaped_key(), start, name)) return false;
       if (!Read(field.value(), *level, name)) return false;
@@ -183,7 +184,7 @@ class Builder {
   // Moves the children of the open container to where there is room for more.
   [[gnu::noinline]] void Extend(Level& level) {
     const std::size_t count = std::max<std::size_t>(
-        2 * (level.next - level.first), std::clamp<std::size_t>(text_.size() / 64, 8, 128));
+        4 * (level.next - level.first), std::clamp<std::size_t>(text_.size() / 64, 8, 128));
     auto* room = static_cast<Value*>(arena_.allocate(count * sizeof(Value), alignof(Value)));
     level = {room, std::uninitialized_copy(level.first, level.next, room), room + count};
   }

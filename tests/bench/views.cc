@@ -69,18 +69,17 @@ ResultCost CostOfResult(int rows) {
 }
 
 // A call's time, and how far it raises a new daemon's peak memory.
-void MeasureLargestCall(const std::string& what, const std::string& json, bool is_accepted,
+void MeasureLargestCall(const std::string& what, std::string json, std::string_view refusal,
                         Report& report) {
   const Server server;
   const client::Client client = server.daemon().Connect();
-  v1::AppendAnalyticsRequest request;
-  request.set_turn("sessions/s/turns/t");
-  request.set_messages_json(json);
-  Start(client, request.turn());
+  Start(client, fuzz::kTurn);
+  const fuzz::Call call = fuzz::AppendAnalytics(std::move(json));
   const double idle = server.daemon().PeakMegabytes();
-  const double time = Milliseconds([&] {
-    Require(client.CallOnce<v1::AppendAnalyticsResponse>(request).ok() == is_accepted, what);
-  });
+  fuzz::Answer answer;
+  const double time = Milliseconds([&] { answer = call(client); });
+  Require(answer.accepted == refusal.empty() && answer.text.find(refusal) != std::string::npos,
+          "another answer than: " + answer.text);
   report.Figure(what + ", MiB", server.daemon().PeakMegabytes() - idle);
   report.Figure(what + ", ms", time);
 }
@@ -115,10 +114,13 @@ void MeasureViews(Report& report) {
                  proportional);
 
   report.Section("The largest calls of AppendAnalytics");
-  MeasureLargestCall("240,000 rows", ResultOf(240'000), true, report);
-  MeasureLargestCall("32 MiB of digits, refused",
-                     R"({"a":[)" + fuzz::Copies("1,1,1,1,1,1,1,1,", 2'097'000) + "1]}", false,
+  MeasureLargestCall("240,000 rows", ResultOf(240'000), "", report);
+  MeasureLargestCall("2,000,000 digits, refused once parsed",
+                     R"({"a":[)" + fuzz::Copies("1,", 1'999'997) + "1]}", "the message is over",
                      report);
+  MeasureLargestCall("32 MiB of digits, refused",
+                     R"({"a":[)" + fuzz::Copies("1,1,1,1,1,1,1,1,", 2'097'000) + "1]}",
+                     "2000000 values", report);
 
   const Server server;
   const client::Client client = server.daemon().Connect();
