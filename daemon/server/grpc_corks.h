@@ -15,7 +15,8 @@
 namespace present::server {
 
 // gRPC tells a call only its peer's address, and never says that it has closed a connection. So a
-// descriptor may be another's by now, whose packets are then held for the length of one burst.
+// connection is known only by its peer's port, and its descriptor may be another socket's by now.
+// The harm of such a mistake is that some packets are held for the length of one burst.
 class Corks {
  public:
   static constexpr int kNone = -1;

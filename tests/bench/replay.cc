@@ -184,6 +184,8 @@ void MeasureFanOut(Report& report, Side& ours, Side& node) {
                    Target{Target::kAtLeast, 2});
     CompareCpu(report, first.costs, second.costs, kWatchers, "a watcher");
   }
+  report.Figure("  the floor: a bare send of the response on each, ms",
+                BareFanOutMilliseconds(kWatchers, ours.CheckedResponseBytes(v1::FORM_JSON)));
 }
 
 double KilobytesEach(const Side& side, double megabytes_before) {

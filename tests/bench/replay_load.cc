@@ -2,10 +2,13 @@
 
 #include <google/protobuf/io/coded_stream.h>
 #include <google/protobuf/wire_format_lite.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <sys/epoll.h>
 
 #include <array>
 #include <chrono>
+#include <thread>
 #include <utility>
 
 #include "tests/bench/measure.h"
@@ -49,14 +52,28 @@ std::optional<std::string> Count(std::string_view reply, Tally& tally) {
   return second;
 }
 
+void Listen(const host::Descriptor& events, int socket, epoll_data_t data) {
+  epoll_event event{.events = EPOLLIN, .data = data};
+  Require(epoll_ctl(events.get(), EPOLL_CTL_ADD, socket, &event) == 0, "a socket to wait for");
+}
+
+// Waits until some sockets can be read.
+template <class Read>
+void ReadReady(const host::Descriptor& events, Read read) {
+  std::array<epoll_event, 64> ready;
+  const auto patience = static_cast<int>(std::chrono::milliseconds(harness::kPatience).count());
+  const int count = epoll_wait(events.get(), ready.data(), ready.size(), patience);
+  Require(count != 0, "the server to answer");
+  for (int i = 0; i < count; ++i) read(ready[i].data);
+}
+
 }  // namespace
 
 Readers::Readers(const harness::Daemon& daemon, int connections)
     : events_(epoll_create1(EPOLL_CLOEXEC)) {
   for (int i = 0; i <= connections; ++i) {
     BareConnection& connection = connections_.emplace_back(daemon);
-    epoll_event event{.events = EPOLLIN, .data = {.ptr = &connection}};
-    Require(epoll_ctl(events_.get(), EPOLL_CTL_ADD, connection.socket(), &event) == 0, "epoll");
+    Listen(events_, connection.socket(), {.ptr = &connection});
   }
 }
 
@@ -108,11 +125,37 @@ void Readers::Call(const client::Message& request, const client::Message& reply,
 }
 
 void Readers::Step() {
-  std::array<epoll_event, 64> ready;
-  const auto patience = static_cast<int>(std::chrono::milliseconds(harness::kPatience).count());
-  const int count = epoll_wait(events_.get(), ready.data(), ready.size(), patience);
-  Require(count != 0, "the server to answer");
-  for (int i = 0; i < count; ++i) static_cast<BareConnection*>(ready[i].data.ptr)->Receive();
+  ReadReady(events_, [](epoll_data_t data) { static_cast<BareConnection*>(data.ptr)->Receive(); });
+}
+
+double BareFanOutMilliseconds(int connections, std::size_t bytes) {
+  const host::Descriptor events(epoll_create1(EPOLL_CLOEXEC));
+  const host::Descriptor listener(socket(AF_INET, SOCK_STREAM, 0));
+  sockaddr_in loopback{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+  auto* address = reinterpret_cast<sockaddr*>(&loopback);
+  socklen_t size = sizeof loopback;
+  const int on = 1;
+  Require(setsockopt(listener.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on) == 0 &&
+              bind(listener.get(), address, size) == 0 && listen(listener.get(), 1) == 0 &&
+              getsockname(listener.get(), address, &size) == 0,
+          "a port");
+  std::vector<host::Descriptor> senders, receivers;
+  for (int i = 0; i < connections; ++i) {
+    const int receiver = receivers.emplace_back(socket(AF_INET, SOCK_STREAM, 0)).get();
+    Require(connect(receiver, address, size) == 0, "a connection");
+    senders.emplace_back(accept(listener.get(), nullptr, nullptr));
+    Listen(events, receiver, {.fd = receiver});
+  }
+  const std::string message(bytes, 'x');
+  std::string buffer = message;
+  return MedianMilliseconds(40, [&] {
+    const std::jthread sending([&] {
+      for (const host::Descriptor& sender : senders) send(sender.get(), message.data(), bytes, 0);
+    });
+    for (std::size_t left = bytes * connections; left > 0;) {
+      ReadReady(events, [&](epoll_data_t data) { left -= recv(data.fd, buffer.data(), bytes, 0); });
+    }
+  });
 }
 
 }  // namespace present::bench

@@ -45,4 +45,8 @@ class Readers {
   bool calling_ = false;
 };
 
+// The kernel's part of a fan-out: the median milliseconds to send `bytes` on each of so many
+// loopback connections, until another thread has received them all.
+double BareFanOutMilliseconds(int connections, std::size_t bytes);
+
 }  // namespace present::bench
