@@ -52,9 +52,12 @@ EntryLine EntryLine::Of(const store::Entry& entry, std::span<const std::string> 
 }
 
 RunLine RunLine::Of(const store::Run& run) {
-  return {.run = run.name,
-          .expire_time = absl::FromUnixMicros(run.deadline),
-          .state = run::Stored<run::State>(run.state)};
+  RunLine line{.run = run.name,
+               .expire_time = absl::FromUnixMicros(run.deadline),
+               .state = run::Stored<run::State>(run.state)};
+  // Its end's line has it.
+  if (run.status != store::Run::kOpen) line.state.error.clear();
+  return line;
 }
 
 ReceiptLine ReceiptLine::Of(const store::Receipt& receipt) {

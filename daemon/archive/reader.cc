@@ -116,7 +116,7 @@ absl::Status Reader::Add(EntryLine& line) {
   const auto [at, is_new] = runs_.try_emplace(line.run, Run{{.name = line.run}});
   Run& run = at->second;
   if (is_new) run_bytes_ += kNodeBytes + sizeof(Run) + 2 * line.run.size();
-  run_bytes_ += line.replaces.size() + line.reason.size();
+  run_bytes_ += line.replaces.size() + line.reason.size() + line.error.size();
   const int kind = KindNamed(line.kind);
   if (kind == v1::KIND_UNSPECIFIED) return Fault("kind is missing or unknown");
   if (is_new != (kind == v1::KIND_RUN_STARTED)) {
@@ -163,7 +163,7 @@ absl::StatusOr<store::Entry> Reader::Content(EntryLine& line, Run& run) {
     arguments.Require(run.stored.status != store::Run::kOpen, "outcome",
                       "must be completed, cancelled, failed or interrupted");
     run.reason = arguments.Text("reason", line.reason, run::kMaxReason);
-    arguments.Text("error", line.error, run::kMaxReason);
+    run.error = arguments.Text("error", line.error, run::kMaxReason);
     entry = run::EndEntry(*name_->family, {run.stored.status, Take(line.reason), Take(line.error)});
   } else if (kind == v1::KIND_DATA) {
     arguments.RequiredText("text", line.text);
@@ -243,6 +243,7 @@ absl::Status Reader::Add(RunLine& line) {
     return Fault("error or queries is longer than a run keeps");
   }
   line.state.reason = std::move(run.reason);
+  if (run.stored.status != store::Run::kOpen) line.state.error = std::move(run.error);
   line.state.replaces = std::move(run.start.replaces);
   line.state.replaces_from = run.start.replaces_from;
   batch_.runs.emplace_back(run.stored).state = run::Encode(line.state);

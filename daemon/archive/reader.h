@@ -47,6 +47,7 @@ class Reader {
     // The part of its state that its entries give.
     run::Start start;
     std::string reason;
+    std::string error;
     bool has_line = false;
   };
 

@@ -227,6 +227,9 @@ TEST_F(ViewsTest, ARunWhoseLastMessageIsAnErrorCarriesItInItsEnd) {
     EXPECT_THAT(end.text(), HasSubstr(error));
     EXPECT_THAT(Do(&Replay::GetHistory, "parent: '{}'", turn).messages(0).text(), HasSubstr(error));
   }
+  Import(Export("sessions/e").value(), "sessions/copy").value();
+  EXPECT_THAT(Do(&Replay::GetHistory, "parent: 'sessions/copy/turns/2'").messages(0).text(),
+              HasSubstr("No access"));
 }
 
 TEST_F(ViewsTest, UnknownMessagesAreKeptInFullAndSignaturesAreNot) {
