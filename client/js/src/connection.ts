@@ -7,6 +7,7 @@ import type { SecureContextOptions } from 'node:tls';
 import { Code, ConnectError, type Transport } from '@connectrpc/connect';
 import { createGrpcTransport, Http2SessionManager } from '@connectrpc/connect-node';
 import { type CallerOptions, callerTransport } from './transport.js';
+import { unaryOver } from './unary.js';
 
 export interface ConnectOptions extends CallerOptions {
   /** The local daemon's folder. By default `PRESENTD_DATA_DIR`, or the daemon's own default. */
@@ -94,8 +95,9 @@ export async function openConnection(given: ConnectOptions): Promise<Connection>
       : `presentd is not running at ${socket}. Start it with \`${start}\`, or \`./run\` in its checkout`;
     throw new ConnectError(`${advice} (${cause.rawMessage})`, Code.Unavailable, {}, [], cause);
   }
+  const { stream } = createGrpcTransport({ baseUrl, sessionManager });
   return {
-    transport: callerTransport(createGrpcTransport({ baseUrl, sessionManager }), options),
+    transport: callerTransport({ unary: unaryOver(sessionManager), stream }, options),
     close: () => sessionManager.abort(),
   };
 }

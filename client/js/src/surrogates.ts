@@ -3,12 +3,17 @@
  * replace it without a word, and providers refuse a request that has one.
  */
 
-const HALF = /\p{Surrogate}/gu;
+/** A pair, or else a half. `\p{Surrogate}` takes three times as long to find none. */
+const SURROGATES = /[\ud800-\udbff][\udc00-\udfff]|[\ud800-\udfff]/g;
 const ESCAPE = /\\ud[89ab][\da-f]{2}\\ud[c-f][\da-f]{2}|(\\ud[89a-f][\da-f]{2})|\\./gis;
+
+function replaceHalves(text: string, by: (half: string) => string): string {
+  return text.replace(SURROGATES, (found) => (found.length === 1 ? by(found) : found));
+}
 
 /** `text` with U+FFFD for each half. */
 export function wellFormed(text: string): string {
-  return text.replace(HALF, '\ufffd');
+  return replaceHalves(text, () => '\ufffd');
 }
 
 /** JSON text with U+FFFD for each half, whether it is written out or escaped. */
@@ -23,7 +28,7 @@ export function wellFormedValue<T>(value: T): T {
 
 /** JSON text with each half escaped, so that it reaches the daemon, which says where it is. */
 export function escapeHalves(json: string): string {
-  return json.replace(HALF, (half) => JSON.stringify(half).slice(1, -1));
+  return replaceHalves(json, (half) => JSON.stringify(half).slice(1, -1));
 }
 
 /** Cuts a stream of pieces between characters. */

@@ -22,6 +22,15 @@ const NO_ANSWER =
   'presentd did not answer within retryMs. See that it runs, and that the port is its gRPC one ' +
   'from Node.js, or its HTTP one from a browser';
 
+/** Node.js would drop a bad header without a word. Text from a file ends in a newline. */
+function forHeader(what: string, text: string): string {
+  if (/^[!-~]*$/.test(text.trim())) return text.trim();
+  throw new ConnectError(
+    `the ${what} must be printable ASCII without spaces`,
+    Code.InvalidArgument,
+  );
+}
+
 /** Keeps a source's answer, so that calls which fail together ask it once. */
 class Tokens {
   #current?: Promise<string>;
@@ -48,12 +57,7 @@ class Tokens {
   async #ask(): Promise<string> {
     const { source } = this;
     const token = typeof source === 'string' ? source : await source({ expired: this.#expired });
-    // A token that was read from a file ends in a newline.
-    if (/^[!-~]*$/.test(token.trim())) return token.trim();
-    throw new ConnectError(
-      'the token must be printable ASCII without spaces',
-      Code.InvalidArgument,
-    );
+    return forHeader('token', token);
   }
 }
 
@@ -86,12 +90,13 @@ function requireTexts({ fields }: DescMessage, request: Record<string, unknown>)
 /** Adds the caller's headers to `inner`, and retries its unary calls. */
 export function callerTransport(inner: Transport, options: CallerOptions): Transport {
   const tokens = new Tokens(options.token);
-  const headersFor = (given: HeadersInit | undefined, token: string, request: object): Headers => {
-    const headers = new Headers(given);
+  const headersFor = (given: HeadersInit | undefined, token: string, request: object) => {
+    const headers: Record<string, string> = {};
+    if (given) new Headers(given).forEach((value, name) => (headers[name] = value));
     const log = logOf(request);
-    if (log) headers.set('present-log', log);
-    if (token) headers.set('authorization', `Bearer ${token}`);
-    if (options.owner) headers.set('present-owner', options.owner);
+    if (log) headers['present-log'] = log;
+    if (token) headers.authorization = `Bearer ${token}`;
+    if (options.owner) headers['present-owner'] = forHeader('owner', options.owner);
     return headers;
   };
 

@@ -71,6 +71,7 @@ describe('connect', () => {
     const options = { dataDir: rig.daemon.dataDir, owner: 'ada' };
     await say((await connect(options)).session('hers'), 'Mine.');
     assert.deepEqual(await listed(options), ['sessions/hers']);
+    await assert.rejects(listed({ ...options, owner: 'a\nda' }), /the owner must be printable/);
   });
 
   test('speaks TLS, and trusts only what it is told to', async (t) => {
@@ -202,6 +203,20 @@ for (const [protocol, transportFor] of Object.entries({
         [false, true, true],
       );
       assert.equal((await linesOf(session)).length, 6);
+    });
+
+    test('a call ends at its signal and at its timeout, and the next one is answered', async (t) => {
+      const transport = await transportFor(rig.daemon, { token: rig.daemon.token });
+      const list = (options) => createClient(SessionService, transport).listSessions({}, options);
+      await assert.rejects(list({ signal: AbortSignal.abort() }), { code: Code.Canceled });
+      rig.daemon.signal('SIGSTOP');
+      t.after(() => rig.daemon.signal('SIGCONT'));
+      await assert.rejects(list({ signal: AbortSignal.timeout(50) }), { code: Code.Canceled });
+      await assert.rejects(list({ timeoutMs: 50 }), { code: Code.DeadlineExceeded });
+      rig.daemon.signal('SIGCONT');
+      let header;
+      await list({ onHeader: (given) => (header = given) });
+      assert.match(header.get('content-type'), /^application\/(grpc|proto)/);
     });
 
     test('a source of bad tokens is not asked for ever', async () => {
