@@ -3,7 +3,8 @@ present_library(wire SOURCES wire.cc LINKS present_contract)
 present_library(http
   SOURCES http_call.cc http_connect.cc http_events.cc http_exchange.cc http_json.cc http_server.cc
           http_site.cc http_viewer.cc tls.cc
-  LINKS present_contract present_local present_wire Boost::headers OpenSSL::SSL absl::time)
+  LINKS present_contract present_local present_store present_wire Boost::headers OpenSSL::SSL
+        absl::time)
 # Beast is slow to optimise.
 set_source_files_properties(http_server.cc PROPERTIES COMPILE_OPTIONS -O1)
 

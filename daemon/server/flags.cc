@@ -8,6 +8,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_replace.h"
+#include "daemon/local/address.h"
 #include "daemon/local/data_dir.h"
 #include "daemon/local/expecting.h"
 #include "daemon/local/passwords.h"
@@ -115,11 +116,8 @@ void AddLimits(CLI::App& app, LimitFlags& limits) {
 }
 
 std::string CheckAddress(const std::string& address) {
-  const std::size_t colon = address.rfind(':');
-  std::uint16_t port = 0;
-  const bool good = colon != std::string::npos && colon != 0 &&
-                    address.find('/') == std::string::npos &&
-                    CLI::detail::lexical_cast(address.substr(colon + 1), port);
+  const bool good = local::PortOf(address) && !local::HostOf(address).empty() &&
+                    address.find('/') == std::string::npos;
   return good ? "" : "must be HOST:PORT, such as 127.0.0.1:7450";
 }
 

@@ -6,7 +6,6 @@
 
 #include <cerrno>
 
-#include "absl/strings/numbers.h"
 #include "daemon/local/address.h"
 #include "daemon/server/descriptors.h"
 
@@ -30,10 +29,8 @@ std::unique_ptr<GrpcListener> GrpcListener::Open(const std::string& address) {
   int& port = listener->port_;
   const addrinfo hints{.ai_socktype = SOCK_STREAM};
   addrinfo* found = nullptr;
-  const std::size_t colon = address.rfind(':');
-  if (colon == std::string::npos || !absl::SimpleAtoi(address.substr(colon + 1), &port) ||
-      port < 0 || port > 65535 ||
-      getaddrinfo(local::HostOf(address).c_str(), nullptr, &hints, &found) != 0) {
+  port = local::PortOf(address).value_or(-1);
+  if (port < 0 || getaddrinfo(local::HostOf(address).c_str(), nullptr, &hints, &found) != 0) {
     return nullptr;
   }
   const std::unique_ptr<addrinfo, void (*)(addrinfo*)> owned(found, freeaddrinfo);

@@ -13,12 +13,16 @@ run::Done<std::optional<run::SharedBytes>> Copying(std::function<void(Exchange::
   };
 }
 
+// JSON of this size takes the server's thread a few milliseconds at most.
+constexpr std::size_t kMaxInlineJsonBytes = 128 << 10;
+
 }  // namespace
 
 HttpCall::HttpCall(Gate& gate, const Procedure& procedure, bool in_json)
     : method_(procedure.method),
       in_json_(in_json),
       types_(procedure.types),
+      workers_(procedure.workers),
       pass_(gate.Open(method_, *this)) {
   endless = method_.endless;
 }
@@ -50,7 +54,23 @@ void HttpCall::Decode(std::string request, std::function<void(absl::StatusOr<std
   pass_->Take(bytes, [this, request = std::move(request),
                       done = std::move(done)](absl::Status status) mutable {
     if (!status.ok()) return done(std::move(status));
-    in_json_ ? done(FromJson(*types_.input_type(), request)) : done(std::move(request));
+    if (!in_json_) return done(std::move(request));
+    if (request.size() > kMaxInlineJsonBytes) {
+      return DecodeOnWorker(std::move(request), std::move(done));
+    }
+    done(FromJson(*types_.input_type(), request));
+  });
+}
+
+void HttpCall::DecodeOnWorker(std::string json, run::Done<std::string> done) {
+  using Bytes = absl::StatusOr<std::string>;
+  auto resume = Held<Bytes>([this, done = std::move(done)](Bytes bytes) {
+    if (!has_ended_) done(std::move(bytes));
+  });
+  workers_.Post([this, json = std::move(json), resume = std::move(resume)](std::size_t) mutable {
+    Bytes bytes = FromJson(*types_.input_type(), json);
+    std::string().swap(json);
+    post([bytes = std::move(bytes), resume]() mutable { resume(std::move(bytes)); });
   });
 }
 
@@ -99,6 +119,7 @@ HttpResponse HttpCall::Carry(Message message) {
   HttpResponse part =
       message.ok() && *message ? FrameReply(std::move(**message)) : FrameEnd(message.status());
   if (part.has_more) return part;
+  has_ended_ = true;
   outcome_ = message.status();
   if (!is_held_) pass_->Finish(outcome_);
   return part;

@@ -7,14 +7,17 @@
 #include "daemon/server/gate.h"
 #include "daemon/server/http_exchange.h"
 #include "daemon/server/method.h"
+#include "daemon/store/workers.h"
 #include "google/protobuf/descriptor.h"
 
 namespace present::server {
 
-// A method, with the types that its JSON needs.
+// A method, with what its JSON needs.
 struct Procedure {
   const Method& method;
   const google::protobuf::MethodDescriptor& types;
+  // They read large requests.
+  store::Workers& workers;
 };
 
 // Leads the call through the gate to its method. A subclass frames the messages.
@@ -50,17 +53,20 @@ class HttpCall : public Exchange, private Visitor {
 
   // Waits for the owner's turn, and then gives the request in binary.
   void Decode(std::string request, std::function<void(absl::StatusOr<std::string>)> done);
+  void DecodeOnWorker(std::string json, run::Done<std::string> done);
   void Invoke(std::string_view request, std::function<void(Message)> done);
   // Keeps the call, and its place in the gate, until the method is done, even if the client goes.
   template <class Result, class Callback>
   std::function<void(Result)> Held(Callback done);
 
   const google::protobuf::MethodDescriptor& types_;
+  store::Workers& workers_;
   std::shared_ptr<Pass> pass_;
   std::shared_ptr<ByteSource> source_;
   std::shared_ptr<ByteSink> sink_;
   std::atomic<bool> is_held_ = false;
   bool has_replied_ = false;
+  bool has_ended_ = false;
   absl::Status outcome_ = absl::CancelledError();
 };
 

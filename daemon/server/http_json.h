@@ -1,5 +1,5 @@
-// Protobuf's JSON mapping, on the daemon's own parser and writer: they are two to five times as
-// fast as Protobuf's, and say where a request is wrong.
+// Protobuf's JSON mapping, straight between text and wire bytes, for the types of field that the
+// API uses. It is several times as fast as Protobuf's, and says where a request is wrong.
 #pragma once
 
 #include <string>
@@ -15,6 +15,7 @@ namespace present::server {
 absl::StatusOr<std::string> FromJson(const google::protobuf::Descriptor& type,
                                      std::string_view text);
 
+// Fields may come in any order, but a message that is not repeated must come in one piece.
 absl::StatusOr<std::string> ToJson(const google::protobuf::Descriptor& type,
                                    std::string_view serialised);
 

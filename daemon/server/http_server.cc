@@ -444,7 +444,7 @@ class Server final : public HttpServer {
  private:
   tcp::endpoint Resolve(const std::string& listen) const {
     return *tcp::resolver(*port_.io)
-                .resolve(local::HostOf(listen), listen.substr(listen.rfind(':') + 1),
+                .resolve(local::HostOf(listen), std::to_string(local::PortOf(listen).value_or(0)),
                          tcp::resolver::numeric_service)
                 .begin();
   }

@@ -99,7 +99,7 @@ HttpResponse Preflight() {
 class Site {
  public:
   Site(Places places, const HttpFlags& flags, const Tls* tls, const std::vector<Method>& methods,
-       Gate& gate, Probes probes)
+       Gate& gate, store::Workers& workers, Probes probes)
       : places_(std::move(places)),
         viewer_(flags.viewer_dir, places_.origins),
         viewer_config_(ViewerConfig(flags.image_hosts)),
@@ -109,7 +109,7 @@ class Site {
     const auto& pool = *google::protobuf::DescriptorPool::generated_pool();
     for (const Method& method : methods) {
       const std::string name = absl::StrReplaceAll(method.path.substr(1), {{"/", "."}});
-      procedures_.emplace(method.path, Procedure{method, *pool.FindMethodByName(name)});
+      procedures_.emplace(method.path, Procedure{method, *pool.FindMethodByName(name), workers});
     }
   }
 
@@ -189,22 +189,23 @@ class Site {
 };
 
 std::string LocalUrl(const std::string& listen, int port, bool has_tls) {
-  std::string host = listen.substr(0, listen.rfind(':'));
-  if (host == "0.0.0.0" || host == "[::]") host = "localhost";
-  return fmt::format("{}://{}:{}/", has_tls ? "https" : "http", host, port);
+  const std::string host = local::HostOf(listen);
+  const bool is_any = host == "0.0.0.0" || host == "::";
+  return fmt::format("{}://{}/", has_tls ? "https" : "http",
+                     local::WithPort(is_any ? "localhost" : listen, port));
 }
 
 }  // namespace
 
 absl::StatusOr<HttpSite> MakeHttpSite(const HttpFlags& flags, int port, const Tls* tls,
                                       const std::vector<Method>& methods, Gate& gate,
-                                      Probes probes) {
+                                      store::Workers& workers, Probes probes) {
   Places places;
   if (absl::Status status = places.Read(flags); !status.ok()) return status;
   std::string url =
       places.public_url.empty() ? LocalUrl(flags.listen, port, tls != nullptr) : places.public_url;
-  auto site =
-      std::make_shared<Site>(std::move(places), flags, tls, methods, gate, std::move(probes));
+  auto site = std::make_shared<Site>(std::move(places), flags, tls, methods, gate, workers,
+                                     std::move(probes));
   return HttpSite{[site](const HttpRequest& request) { return site->Route(request); },
                   std::move(url)};
 }

@@ -8,6 +8,7 @@
 #include "daemon/server/gate.h"
 #include "daemon/server/http_exchange.h"
 #include "daemon/server/tls.h"
+#include "daemon/store/workers.h"
 
 namespace present::server {
 
@@ -21,6 +22,6 @@ struct HttpSite {
 // Fails for a flag that is not the origin or URL that it should be. `tls` may be null.
 absl::StatusOr<HttpSite> MakeHttpSite(const HttpFlags& flags, int port, const Tls* tls,
                                       const std::vector<Method>& methods, Gate& gate,
-                                      Probes probes);
+                                      store::Workers& workers, Probes probes);
 
 }  // namespace present::server

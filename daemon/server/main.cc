@@ -146,10 +146,6 @@ std::size_t MakeRoomForConnections(const LimitFlags& limits) {
   return std::min<std::size_t>(files.rlim_cur / 2, limits.max_streams + 10'000);
 }
 
-std::string WithPort(const std::string& listen, int port) {
-  return fmt::format("{}:{}", listen.substr(0, listen.rfind(':')), port);
-}
-
 std::string ShellWord(const std::string& text) {
   const bool plain = std::ranges::all_of(text, [](unsigned char c) {
     return std::isalnum(c) != 0 || c == '/' || c == '.' || c == '-' || c == '_';
@@ -163,8 +159,8 @@ void Announce(const Flags& flags, int port, int http_port, const std::string& vi
       ShellWord(std::filesystem::canonical("/proc/self/exe").replace_filename("presentctl"));
   if (flags.data_dir != local::DefaultDataDir()) command += " --data-dir " + ShellWord(dir);
   Log(Level::kInfo, "listening",
-      {{"address", WithPort(flags.listen, port)},
-       {"http_address", WithPort(flags.http.listen, http_port)},
+      {{"address", local::WithPort(flags.listen, port)},
+       {"http_address", local::WithPort(flags.http.listen, http_port)},
        {"viewer_url", viewer_url},
        {"socket", (dir / local::kSocketFile).string()},
        {"try", command + " demo"}});
@@ -249,7 +245,8 @@ absl::Status Serve(const Flags& flags) {
                                       std::chrono::milliseconds(flags.http.timeout / 1000),
                                       MakeRoomForConnections(flags.limits)});
   if (!http.ok()) return http.status();
-  const auto site = MakeHttpSite(flags.http, (*http)->port(), tls->get(), methods, *gate, probes);
+  const auto site =
+      MakeHttpSite(flags.http, (*http)->port(), tls->get(), methods, *gate, workers, probes);
   if (!site.ok()) return site.status();
   services.status.SetViewerUrl(site->url);
   const local::SocketAddress socket(flags.data_dir);

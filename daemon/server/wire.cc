@@ -15,15 +15,10 @@ using google::protobuf::Message;
 using google::protobuf::io::CodedInputStream;
 using Wire = google::protobuf::internal::WireFormatLite;
 
-CodedInputStream Stream(std::string_view bytes) {
-  return CodedInputStream(reinterpret_cast<const std::uint8_t*>(bytes.data()),
-                          static_cast<int>(bytes.size()));
-}
-
 // Counts without building anything. It stops at malformed bytes, as the parser then will.
 std::size_t CountValues(std::string_view bytes, const Descriptor& type, int depth = 0) {
   std::size_t count = 0;
-  CodedInputStream in = Stream(bytes);
+  CodedInputStream in = WireStream(bytes);
   while (const std::uint32_t tag = in.ReadTag()) {
     const FieldDescriptor* field = type.FindFieldByNumber(Wire::GetTagFieldNumber(tag));
     const Wire::WireType form = Wire::GetTagWireType(tag);
@@ -50,7 +45,7 @@ std::size_t CountValues(std::string_view bytes, const Descriptor& type, int dept
 // Protobuf 3.21 checks UTF-8 a byte at a time, which for text that is not ASCII costs as much as
 // validating the response. So the request's own strings are checked here, and it gets the rest.
 bool MergeFields(std::string_view bytes, Message& request) {
-  CodedInputStream in = Stream(bytes);
+  CodedInputStream in = WireStream(bytes);
   while (in.CurrentPosition() < std::ssize(bytes)) {
     const int start = in.CurrentPosition();
     const std::uint32_t tag = in.ReadTag();
@@ -63,7 +58,7 @@ bool MergeFields(std::string_view bytes, Message& request) {
       request.GetReflection()->SetString(&request, field, std::move(text));
     } else {
       if (!Wire::SkipField(&in, tag)) return false;
-      CodedInputStream one = Stream(bytes.substr(start, in.CurrentPosition() - start));
+      CodedInputStream one = WireStream(bytes.substr(start, in.CurrentPosition() - start));
       if (!request.MergeFromCodedStream(&one)) return false;
     }
   }

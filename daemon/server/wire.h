@@ -2,12 +2,19 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string_view>
 
 #include "absl/status/status.h"
+#include "google/protobuf/io/coded_stream.h"
 #include "google/protobuf/message.h"
 
 namespace present::server {
+
+inline google::protobuf::io::CodedInputStream WireStream(std::string_view bytes) {
+  return google::protobuf::io::CodedInputStream(reinterpret_cast<const std::uint8_t*>(bytes.data()),
+                                                static_cast<int>(bytes.size()));
+}
 
 // How many values a request may hold: in memory, each takes many times the bytes that it came in.
 std::size_t MaxValues(const google::protobuf::Descriptor& request);

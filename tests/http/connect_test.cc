@@ -262,10 +262,17 @@ TEST(Connect, OnlyRowsMayBeManyValuesInJsonOrInBinary) {
       HasSubstr("too_large"));
 
   const std::string rows = repeat(R"({"cells":[{"value":"1"}]},)", 60'000) + R"({"cells":[{}]})";
-  const HttpReply stored = Post(daemon, "/present.v1.SessionService/AppendWork",
-                                fmt::format(R"({{"turn":"{}","requestId":"r","steps":[{{"result":)"
-                                            R"({{"columns":[{{"name":"n"}}],"rows":[{}]}}}}]}})",
-                                            kTurn, rows));
+  const std::string append = "/present.v1.SessionService/AppendWork";
+  const std::string work = fmt::format(R"({{"turn":"{}","requestId":"r","steps":[{{"result":)"
+                                       R"({{"columns":[{{"name":"n"}}],"rows":[{}]}}}}]}})",
+                                       kTurn, rows);
+  // A worker reads large JSON, and its caller may go or run out of time meanwhile.
+  HttpClient(daemon.http_address()).Send(HttpRequest("POST", append, AsAdmin(daemon), work));
+  for (const char* timeout : {"5", "20", "80"}) {
+    EXPECT_THAT(Post(daemon, append, work, {{"connect-timeout-ms", timeout}}).status,
+                testing::AnyOf(200, 504));
+  }
+  const HttpReply stored = Post(daemon, append, work);
   EXPECT_EQ(stored.status, 200) << stored.body;
 }
 

@@ -9,7 +9,10 @@
 
 #include "daemon/server/http_json.h"
 #include "present/v1/admin.pb.h"
+#include "present/v1/archive.pb.h"
+#include "present/v1/content.pb.h"
 #include "present/v1/person.pb.h"
+#include "present/v1/preview.pb.h"
 #include "present/v1/replay.pb.h"
 #include "present/v1/session.pb.h"
 
@@ -91,7 +94,9 @@ TEST(Json, AgreesWithProtobufOnEveryRequestAndReply) {
   std::vector<const pb::Descriptor*> types;
   for (const pb::Descriptor* sample :
        {v1::PublishRequest::descriptor(), v1::ProposeRequest::descriptor(),
-        v1::WatchRequest::descriptor(), v1::GetStatusRequest::descriptor()}) {
+        v1::WatchRequest::descriptor(), v1::GetStatusRequest::descriptor(),
+        v1::ValidateRequest::descriptor(), v1::StreamRequest::descriptor(),
+        v1::ExportRequest::descriptor()}) {
     const pb::FileDescriptor& file = *sample->file();
     for (int i = 0; i < file.message_type_count(); ++i) types.push_back(file.message_type(i));
   }
@@ -127,6 +132,22 @@ TEST(Json, WritesTheCanonicalForm) {
             R"("blockMarkdown":{"2":"x"}})");
 }
 
+TEST(Json, WritesFieldsThatComeInAnyOrderAndRefusesBrokenBytes) {
+  v1::ListEntriesResponse first;
+  first.add_entries()->set_sequence(1);
+  first.set_next_page_token("a");
+  v1::ListEntriesResponse second;
+  second.add_entries()->set_text(std::string(200, 'x'));
+  second.set_next_page_token("b");
+  const std::string bytes = first.SerializeAsString() + second.SerializeAsString();
+  first.MergeFrom(second);
+  const pb::Descriptor& type = *first.GetDescriptor();
+  EXPECT_EQ(ToJson(type, bytes).value(), ToJson(type, first.SerializeAsString()).value());
+  EXPECT_EQ(FromJson(type, ToJson(type, bytes).value()).value(), first.SerializeAsString());
+  EXPECT_FALSE(ToJson(type, bytes.substr(0, 100)).ok());
+  EXPECT_FALSE(ToJson(type, bytes.substr(0, bytes.size() - 1) + "\xff").ok());
+}
+
 TEST(Json, TakesTheOtherSpellingsAndFilesAsTheyAreSaved) {
   const pb::Descriptor& type = *v1::ListEntriesRequest::descriptor();
   const std::string plain = FromJson(type, R"({"pageSize":100})").value();
@@ -143,7 +164,9 @@ TEST(Json, ARefusalSaysWhereAndWhy) {
   for (const auto& [type, text, message] : {
            std::tuple(list, "[]", "the request must be an object"),
            {list, R"({"parent":"a",})", "malformed JSON at line 1"},
-           {list, R"({"parnet":"a"})", "/parnet is no field of ListEntriesRequest"},
+           {list, R"({"parnet":"a"})",
+            "/parnet is no field of ListEntriesRequest, which has parent, "},
+           {publish, R"({"response":{"blocks":[{"type":"link"}]}})", "goes in argumentsJson"},
            {list, R"({"pageSize":1,"page_size":1})", "/page_size is given twice"},
            {list, R"({"afterCursor":"a","afterSequence":1})", "cannot be given with afterCursor"},
            {list, R"({"pageSize":2147483648})", "/pageSize must be of type int32"},
