@@ -14,6 +14,7 @@ namespace {
 constexpr int kRowsInPage = 50'000;
 
 // Whether a spreadsheet would take the text for a formula. Some take the full-width signs too.
+// tests/cases/csv.json holds this and the viewer to one rule.
 bool WouldRun(std::string_view text) {
   if (text.starts_with('\t') || text.starts_with('\r')) return true;
   text = json::Trim(text);

@@ -3,6 +3,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "daemon/json/document.h"
+#include "daemon/json/writer.h"
 #include "tests/client/presentctl_fixture.h"
 
 namespace present {
@@ -62,14 +64,19 @@ TEST_F(Presentctl, AStreamThatBreaksOffOrEndsInAnErrorFailsItsTurn) {
 }
 
 TEST_F(Presentctl, CsvMakesFormulasHarmlessAndLeavesNumbers) {
-  Out({"analytics", "--session", "s"}, R"j({"systemMessage":{"data":{"result":{"data":[
-      {"=a":"=1+1","b":-5.10},{"=a":" @SUM(A1)","b":"-1e-3"},{"=a":"-2+3","b":12345678901234567890},
-      {"=a":"say \"hi\",\nok","b":null},{"=a":"\tx","b":""},{"=a":"＝1","b":"x;=1"}],
-      "formattedData":[{"b":"-$5.10"}]}}}})j");
-  EXPECT_EQ(
-      Out({"csv", kSession, "2"}),
-      "\"'=a\",b\r\n\"'=1+1\",-5.10\r\n\"' @SUM(A1)\",-1e-3\r\n\"'-2+3\",12345678901234567890\r\n"
-      "\"say \"\"hi\"\",\nok\",\r\n\"'\tx\",\"\"\r\n\"'＝1\",\"x;=1\"\r\n");
+  // The viewer's CSV is held to the same cases.
+  const json::Document cases =
+      json::Document::Parse(harness::ReadFile(harness::SourcePath("tests/cases/csv.json"))).value();
+  std::string rows = R"({"=a":12345678901234567890,"b":-5.10})";
+  std::string expected = "\"'=a\",b\r\n12345678901234567890,-5.10\r\n";
+  for (const json::Value& one : cases.root().children) {
+    json::AppendValue(rows += R"(,{"b":1,"=a":)", *one.Find("value"));
+    rows += '}';
+    expected.append(one.TextAt("field")).append(",1\r\n");
+  }
+  Out({"analytics", "--session", "s"}, R"({"systemMessage":{"data":{"result":{"data":[)" + rows +
+                                           R"(],"formattedData":[{"b":"-$5.10"}]}}}})");
+  EXPECT_EQ(Out({"csv", kSession, "2"}), expected);
   EXPECT_THAT(Out({"csv", kSession, "2", "--formatted"}), HasSubstr(",-$5.10\r\n"));
   EXPECT_THAT(Try({"csv", kSession, "1"}), FailsWith("no result at sequence 1"));
 }

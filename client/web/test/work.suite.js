@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { Outcome } from '@presentd/sdk';
 import { assertAccessible } from './harness.js';
+import { read } from './samples.js';
 import { daemon, frames, miss, newSession, openHost, openViewer, see } from './visit.js';
 
 const text = (textType, ...parts) => ({ text: { textType, parts } });
@@ -201,19 +202,9 @@ describe('results', () => {
   });
 
   test('the CSV has every row and digit, harmless cells, and negative numbers as numbers', async (t) => {
+    const cases = JSON.parse(read('tests/cases/csv.json'));
     const cells = [
-      ['=1+1', `"'=1+1"`],
-      [' @SUM(A1)', `"' @SUM(A1)"`],
-      ['-2+3', `"'-2+3"`],
-      ['＝1', `"'＝1"`],
-      ['\tx', `"'\tx"`],
-      ['a;=1', '"a;=1"'],
-      ['-12.5', '-12.5'],
-      ['-1e-7', '-1e-7'],
-      ['12345678901234567890.10', '12345678901234567890.10'],
-      ['say "北京",\nthen stop', '"say ""北京"",\nthen stop"'],
-      [null, ''],
-      ['', '""'],
+      ...cases.map(({ value, field }) => [value, field]),
       ...Array.from({ length: 6000 }, (_, n) => [`r${n}`, `r${n}`]),
     ];
     const { name } = await sessionOf(
@@ -234,7 +225,6 @@ describe('results', () => {
       await readFile(await download.path(), 'utf8'),
       `\uFEFFn,"'=value"\r\n${lines.join('')}`,
     );
-    await transcript.getByRole('button', { name: 'Next page' }).click();
     await see(transcript, 'null');
   });
 });
