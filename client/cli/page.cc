@@ -48,8 +48,9 @@ std::optional<std::vector<int>> Fit(const std::vector<Column>& columns,
   std::vector<int> words(columns.size(), kNarrowestColumn);
   for (std::size_t c = 0; c < columns.size(); ++c) {
     const auto measure = [&](std::string_view cell) {
-      widths[c] = std::max(widths[c], Width(cell));
-      words[c] = std::max(words[c], WidestWord(cell));
+      // No character takes more columns than bytes.
+      if (std::ssize(cell) > widths[c]) widths[c] = std::max(widths[c], Width(cell));
+      if (std::ssize(cell) > words[c]) words[c] = std::max(words[c], WidestWord(cell));
     };
     measure(columns[c].heading);
     for (const Row& row : rows) measure(row[c]);
@@ -75,13 +76,18 @@ std::optional<std::vector<int>> Fit(const std::vector<Column>& columns,
 std::vector<std::string> LayOut(const Row& row, const std::vector<int>& widths,
                                 const std::vector<bool>& on_right) {
   std::vector<std::string> lines;
+  // The columns that each line has so far.
+  std::vector<int> used;
   int indent = 0;
   for (std::size_t c = 0; c < row.size(); indent += widths[c++] + kGap) {
     const std::vector<std::string_view> pieces = Wrap(row[c], widths[c]);
     lines.resize(std::max(lines.size(), pieces.size()));
+    used.resize(lines.size());
     for (std::size_t i = 0; i < pieces.size(); ++i) {
-      const int start = indent + (on_right[c] ? widths[c] - Width(pieces[i]) : 0);
-      lines[i].append(Repeat(" ", start - Width(lines[i]))).append(pieces[i]);
+      const int width = Width(pieces[i]);
+      const int start = std::max(used[i], indent + (on_right[c] ? widths[c] - width : 0));
+      lines[i].append(start - used[i], ' ').append(pieces[i]);
+      used[i] = start + width;
     }
   }
   return lines;

@@ -13,14 +13,20 @@ struct Character {
   std::string_view bytes;
 };
 
-// The first character of `text`. A byte that starts none reads as U+FFFD.
-Character First(std::string_view text) {
-  if (static_cast<unsigned char>(text[0]) < 0x80) return {text[0], text.substr(0, 1)};
+bool IsPlain(char c) { return c >= ' ' && c <= '~'; }
+
+Character FirstBeyondAscii(std::string_view text) {
   std::mbstate_t state{};
   wchar_t code = 0;
   const std::size_t size = std::mbrtowc(&code, text.data(), text.size(), &state);
   if (size > text.size()) return {L'\uFFFD', text.substr(0, 1)};
   return {code, text.substr(0, size)};
+}
+
+// The first character of `text`. A byte that starts none reads as U+FFFD.
+Character First(std::string_view text) {
+  if (static_cast<unsigned char>(text[0]) >= 0x80) return FirstBeyondAscii(text);
+  return {text[0], {text.data(), 1}};
 }
 
 bool SteersTerminal(wchar_t code) {
@@ -29,6 +35,7 @@ bool SteersTerminal(wchar_t code) {
 }
 
 int Columns(wchar_t code) {
+  if (code >= ' ' && code <= '~') return 1;
   const int columns = wcwidth(code);
   return columns < 0 ? 1 : columns;
 }
@@ -48,6 +55,8 @@ int WidestStretch(std::string_view text, Ends ends) {
 
 // How many bytes of a line without line feeds go on the first row. Never none.
 std::size_t FirstRow(std::string_view line, int width) {
+  // No character takes more columns than bytes.
+  if (std::ssize(line) <= width) return line.size();
   std::size_t last_break = 0;
   bool after_word = false;
   bool after_wide = false;
@@ -71,7 +80,11 @@ std::size_t FirstRow(std::string_view line, int width) {
 std::string Printable(std::string_view text) {
   std::string out;
   out.reserve(text.size());
-  while (!text.empty()) {
+  while (true) {
+    const std::size_t plain = std::ranges::find_if_not(text, IsPlain) - text.begin();
+    out += text.substr(0, plain);
+    text.remove_prefix(plain);
+    if (text.empty()) break;
     if (text.starts_with("\r\n")) text.remove_prefix(1);
     const Character next = First(text);
     text.remove_prefix(next.bytes.size());
