@@ -5,6 +5,7 @@ add_executable(present_bench
   interfaces.cc load.cc main.cc measure.cc publish.cc report.cc scale.cc validate.cc views.cc)
 target_sources(present_bench PRIVATE access.cc awkward.cc http.cc postgres.cc preview.cc streams.cc javascript.cc)
 target_sources(present_bench PRIVATE replay.cc replay_connection.cc replay_load.cc)
+target_sources(present_bench PRIVATE filler.cc methods.cc)
 add_dependencies(present_bench preview_bench)
 target_link_libraries(present_bench PRIVATE present_test_harness present_http absl::synchronization)
 target_link_libraries(present_bench PRIVATE present_awkward present_bench_inputs present_gate)

@@ -7,6 +7,7 @@
 
 #include <array>
 #include <deque>
+#include <future>
 
 #include "daemon/json/document.h"
 #include "daemon/json/writer.h"
@@ -97,18 +98,18 @@ class Traffic {
     return Addressed(lane).SerializeAsString() + binary_content_;
   }
 
- private:
-  const v1::PublishRequest& Addressed(int lane) {
-    request_.set_turn(TurnOf(lane));
-    request_.set_call_id(std::to_string(++calls_));
-    return request_;
-  }
-
   std::string Call(Wire wire, std::string_view path, std::string_view body) const {
     return fmt::format(
         "POST {} HTTP/1.1\r\nHost: localhost\r\nAuthorization: {}\r\n"
         "Content-Type: application/{}\r\nContent-Length: {}\r\n\r\n{}",
         path, authorization_, wire == kJson ? "json" : "proto", body.size(), body);
+  }
+
+ private:
+  const v1::PublishRequest& Addressed(int lane) {
+    request_.set_turn(TurnOf(lane));
+    request_.set_call_id(std::to_string(++calls_));
+    return request_;
   }
 
   void PublishOverGrpc(int lanes, const std::function<bool()>& has_time) {
@@ -186,6 +187,53 @@ void CompareJson(Report& report, Traffic& traffic) {
   }
 }
 
+// What one writer's largest request costs, and what it costs another caller meanwhile.
+void CompareLargestRequest(Report& report) {
+  constexpr char kAppendWork[] = "/present.v1.SessionService/AppendWork";
+  v1::AppendWorkRequest request;
+  request.set_turn(TurnOf(0));
+  v1::DataResult& result = *request.add_steps()->mutable_result();
+  v1::DataRow row;
+  for (int i = 0; i < 10; ++i) {
+    result.add_columns()->set_name(std::to_string(i));
+    row.add_cells()->set_value("1");
+  }
+  for (int i = 0; i < 190'000; ++i) *result.add_rows() = row;
+  const std::string bytes = request.SerializeAsString();
+
+  struct Cost {
+    double milliseconds = 0;
+    double longest_wait = 0;
+    double megabytes = 0;
+  };
+  const auto cost = [&](Wire wire, const std::string& body) {
+    const Server server;
+    const Traffic traffic(server.daemon());
+    const std::string call = traffic.Call(wire, kAppendWork, body);
+    harness::HttpClient other(server.daemon().http_address());
+    Cost cost;
+    std::future<double> sent = std::async(std::launch::async, [&] {
+      harness::HttpClient writer(server.daemon().http_address());
+      return Milliseconds([&] { Require(writer.Fetch(call).status == 200, "a stored result"); });
+    });
+    const std::string small = traffic.Call(kJson, "/present.v1.AdminService/GetCaller", "{}");
+    while (sent.wait_for(std::chrono::milliseconds(2)) != std::future_status::ready) {
+      cost.longest_wait =
+          std::max(cost.longest_wait,
+                   Milliseconds([&] { Require(other.Fetch(small).status == 200, "an answer"); }));
+    }
+    cost.milliseconds = sent.get();
+    cost.megabytes = server.daemon().PeakMegabytes();
+    return cost;
+  };
+  const Cost json = cost(kJson, Require(server::ToJson(*request.GetDescriptor(), bytes)));
+  const Cost binary = cost(kBinary, bytes);
+  report.Section("AppendWork of 1,900,000 cells over Connect", "JSON", "binary");
+  report.Compare("the call, ms", json.milliseconds, binary.milliseconds);
+  report.Compare("another caller's longest wait, ms", json.longest_wait, binary.longest_wait);
+  report.Compare("the daemon's peak memory, MiB", json.megabytes, binary.megabytes);
+}
+
 }  // namespace
 
 void MeasureHttp(Report& report) {
@@ -220,6 +268,7 @@ void MeasureHttp(Report& report) {
     }
   }
   CompareJson(report, traffic);
+  CompareLargestRequest(report);
 }
 
 }  // namespace present::bench

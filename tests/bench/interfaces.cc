@@ -1,166 +1,256 @@
-// Times through the other interfaces, with the C++ client on the socket.
+// Every method through every interface, one call at a time, on a new store and on a full one.
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <future>
-#include <thread>
+#include <array>
+#include <cstdio>
+#include <span>
 
-#include "daemon/json/text.h"
-#include "present/v1/person.pb.h"
-#include "present/v1/session.pb.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "daemon/json/document.h"
+#include "daemon/server/http_json.h"
+#include "tests/bench/filler.h"
 #include "tests/bench/measure.h"
+#include "tests/bench/methods.h"
 #include "tests/bench/parts.h"
+#include "tests/harness/http.h"
 
 namespace present::bench {
 namespace {
 
-constexpr int kResponses = 2000;
-constexpr int kEntries = kResponses + 1;
-constexpr int kRepeats = 5;
-constexpr char kSession[] = "sessions/s";
-constexpr char kTurn[] = "sessions/s/turns/1";
+namespace pb = google::protobuf;
+using Owned = std::unique_ptr<pb::Message>;
 
-double PerSecond(int count, double milliseconds) { return count * 1000 / milliseconds; }
+enum Interface { kGrpc, kBinary, kJson, kSdk, kCommand, kInterfaces };
+constexpr std::array<const char*, kInterfaces> kNames = {"gRPC", "Connect", "in JSON", "SDK",
+                                                         "presentctl"};
 
-// Fills the Session while a watcher notes when each response reaches it.
-void MeasureWatch(const client::Client& client, const std::string& arguments, Report& report) {
-  v1::StartTurnRequest start;
-  start.set_turn(kTurn);
-  Require(client.Call<v1::StartTurnResponse>(start));
+// A call is repeated for about this long, after one that warms it up.
+constexpr double kRepeatMs = 40;
+constexpr int kMostRepeats = 9;
+// The first call is the figure if it takes this long.
+constexpr double kOnceMs = 150;
+// A call that takes this long through gRPC waits for the store, whatever its interface.
+constexpr double kOnlyGrpcMs = 1000;
+constexpr int kListed = 10;
 
-  std::vector<Clock::time_point> sent;
-  std::vector<Clock::time_point> seen;
-  std::promise<absl::Status> watched;
-  const std::jthread watcher([&](std::stop_token stop) {
-    v1::WatchRequest request;
-    request.set_parent(kSession);
-    request.set_after_sequence(1);
-    const auto note = [&](const v1::WatchResponse& message) {
-      seen.insert(seen.end(), message.entries_size(), Clock::now());
-      return seen.size() < kResponses;
+Owned New(const pb::Descriptor& type) {
+  return Owned(pb::MessageFactory::generated_factory()->GetPrototype(&type)->New());
+}
+
+std::string PathOf(const pb::MethodDescriptor& method) {
+  return fmt::format("/{}/{}", method.service()->full_name(), method.name());
+}
+
+std::string JsonOf(const pb::Message& message) {
+  return Require(server::ToJson(*message.GetDescriptor(), message.SerializeAsString()));
+}
+
+// Makes calls of one daemon. Each is timed from its request in the interface's own form, such as
+// a message or a command line, to its last reply in that form.
+class Caller {
+ public:
+  explicit Caller(const harness::Daemon& daemon)
+      : daemon_(daemon),
+        transport_({.data_dir = daemon.data_dir(), .attempt_timeout = harness::kPatience}),
+        sdk_({{"node", harness::SourcePath("client/js/bench/calls.js"), daemon.data_dir()}}) {
+    Require(harness::Eventually([&] { return sdk_.out().ends_with('\n') || !sdk_.Running(); }) &&
+                sdk_.Running(),
+            "the SDK to start: " + sdk_.err());
+    to_sdk_.emplace(fmt::format("127.0.0.1:{}", std::stoi(sdk_.out())));
+  }
+
+  // The median milliseconds, or 0 if the interface does not offer the call.
+  double Measure(const Call& call, Interface interface) {
+    const pb::MethodDescriptor& method =
+        *pb::DescriptorPool::generated_pool()->FindMethodByName("present.v1." + call.method);
+    const bool is_two_way = method.client_streaming() && method.server_streaming();
+    if (interface == kCommand ? call.command.empty()
+                              : is_two_way && (interface == kBinary || interface == kJson)) {
+      return 0;
+    }
+    const auto once = [&] {
+      const Outcome outcome = Make(FillBlanks(client_, call), method, interface);
+      const std::string& expected = interface == kCommand ? call.shown : call.expected;
+      Require(outcome.text.find(expected) != std::string::npos,
+              fmt::format("{} from {} {} through {}, and not {:.300}", expected, call.method,
+                          call.variant, kNames[interface], outcome.text));
+      return outcome.milliseconds;
     };
-    watched.set_value(client.Watch(request, {.on_message = note, .stop = std::move(stop)}));
-  });
-  v1::PublishRequest publish;
-  publish.set_turn(kTurn);
-  publish.set_arguments_json(arguments);
-  for (int i = 0; i < kResponses; ++i) {
-    publish.set_call_id(std::to_string(i));
-    sent.push_back(Clock::now());
-    Require(Require(client.Call<v1::PublishResponse>(publish)).accepted(), "a publication");
+    const double first = once();
+    if (first > kOnceMs) return first;
+    Samples samples(std::clamp(static_cast<int>(kRepeatMs / first) | 1, 1, kMostRepeats));
+    std::ranges::generate(samples, once);
+    return Median(std::move(samples));
   }
-  std::future<absl::Status> end = watched.get_future();
-  Require(end.wait_for(harness::kPatience) == std::future_status::ready, "the watch to catch up");
-  Require(end.get());
 
-  Samples delays(kResponses);
-  for (int i = 0; i < kResponses; ++i) {
-    delays[i] = std::chrono::duration<double, std::milli>(seen.at(i) - sent[i]).count();
+ private:
+  struct Outcome {
+    double milliseconds;
+    // The first reply and the last, in JSON, or what a command has printed.
+    std::string text;
+  };
+
+  Outcome Make(const Call& call, const pb::MethodDescriptor& method, Interface interface) {
+    if (interface == kCommand) return RunCommand(call);
+    if (interface == kSdk) return ThroughSdk(call);
+    if (interface == kJson) return OverConnect(method, call.requests, {});
+    std::vector<Owned> requests;
+    for (const std::string& json : call.requests) {
+      Require(requests.emplace_back(New(*method.input_type()))
+                  ->ParseFromString(Require(server::FromJson(*method.input_type(), json))),
+              "a request");
+    }
+    return interface == kGrpc ? OverGrpc(method, requests) : OverConnect(method, {}, requests);
   }
-  std::sort(delays.begin(), delays.end());
-  report.Figure("from a Publish call to its watcher, median ms", Median(delays));
-  report.Figure("from a Publish call to its watcher, 99th percentile ms",
-                delays[kResponses * 99 / 100]);
-}
 
-double ReplayRate(const client::Client& client, v1::Form form) {
-  v1::ListEntriesRequest request;
-  request.set_parent(kSession);
-  request.set_form(form);
-  request.set_page_size(1000);
-  return PerSecond(kEntries, MedianMilliseconds(kRepeats, [&] {
-                     int count = 0;
-                     Require(client.ForEachPage<v1::ListEntriesResponse>(
-                         request, [&](const v1::ListEntriesResponse& page) {
-                           count += page.entries_size();
-                           return true;
-                         }));
-                     Require(count == kEntries, "every entry to be replayed");
-                   }));
-}
+  Outcome OverGrpc(const pb::MethodDescriptor& method, const std::vector<Owned>& requests) {
+    const Owned first = New(*method.output_type());
+    Owned last = New(*method.output_type());
+    const double milliseconds = Milliseconds([&] {
+      if (!method.client_streaming() && !method.server_streaming()) {
+        return Require(transport_.Call(*requests[0], *first, harness::kPatience));
+      }
+      client::Stream stream(transport_, PathOf(method));
+      for (const Owned& request : requests) stream.Write(*request);
+      stream.CloseWrites();
+      if (stream.Read(*first)) {
+        for (Owned next = New(*method.output_type()); stream.Read(*next);) next.swap(last);
+      }
+      Require(stream.Finish());
+    });
+    return {milliseconds, JsonOf(*first) + (last->ByteSizeLong() > 0 ? JsonOf(*last) : "")};
+  }
 
-double HistoryMilliseconds(const client::Client& client) {
-  v1::GetHistoryRequest request;
-  request.set_parent(kSession);
-  return MedianMilliseconds(101, [&] {
-    Require(Require(client.Call<v1::GetHistoryResponse>(request)).truncated(), "a full budget");
-  });
-}
+  // Takes the requests in JSON or as messages.
+  Outcome OverConnect(const pb::MethodDescriptor& method, std::vector<std::string> bodies,
+                      const std::vector<Owned>& messages) {
+    const bool in_json = messages.empty();
+    const bool streams = method.client_streaming() || method.server_streaming();
+    const harness::Headers headers = {
+        {"authorization", "Bearer " + daemon_.token()},
+        {"content-type",
+         fmt::format("application/{}{}", streams ? "connect+" : "", in_json ? "json" : "proto")}};
+    const Owned reply = New(*method.output_type());
+    std::vector<std::string> ends;
+    const auto take = [&](std::string bytes) {
+      Require(in_json ? json::Document::Parse(bytes).ok() : reply->ParseFromString(bytes),
+              "a reply that parses");
+      if (ends.size() == 2) ends.pop_back();
+      ends.push_back(std::move(bytes));
+    };
+    const double milliseconds = Milliseconds([&] {
+      for (const Owned& message : messages) bodies.push_back(message->SerializeAsString());
+      std::string body;
+      for (const std::string& one : bodies) body += streams ? harness::Envelope(one) : one;
+      harness::HttpReply head =
+          http_.Fetch(harness::HttpRequest("POST", PathOf(method), headers, body));
+      if (head.status != 200) Require(false, "a reply, and not " + head.body);
+      if (!streams) return take(std::move(head.body));
+      Require(head.body.empty(), "a reply, and not " + head.body);
+      // The daemon sends one envelope in each chunk.
+      while (const std::optional<std::string> chunk = http_.ReceiveChunk()) {
+        chunk->front() == 0 ? take(chunk->substr(5))
+                            : Require(chunk->substr(5) == "{}", "a good end, and not " + *chunk);
+      }
+    });
+    std::string text;
+    for (const std::string& end : ends) {
+      text += in_json ? end : Require(server::ToJson(*method.output_type(), end));
+    }
+    return {milliseconds, text};
+  }
 
-void MeasureArchive(const client::Client& client, Report& report) {
-  std::string archive;
-  const double export_ms = MedianMilliseconds(kRepeats, [&] {
-    archive.clear();
-    Require(client.Export(kSession, [&](const v1::ExportResponse& piece) {
-      archive += piece.jsonl();
-      return absl::OkStatus();
-    }));
-  });
-  const double import_ms = MedianMilliseconds(kRepeats, [&] {
-    std::string_view rest = archive;
-    const auto imported = Require(client.Import("sessions/" + client::NewId(), [&] {
-      std::string piece(json::Head(rest, 256 << 10));
-      rest.remove_prefix(piece.size());
-      return piece;
-    }));
-    Require(imported.entry_count() == kEntries, "every entry to be imported");
-  });
-  report.Figure("Export, entries/s", PerSecond(kEntries, export_ms));
-  report.Figure("Import, entries/s", PerSecond(kEntries, import_ms));
-}
+  Outcome ThroughSdk(const Call& call) {
+    const harness::HttpReply reply = to_sdk_->Fetch(harness::HttpRequest(
+        "POST", "/" + call.method, {}, "[" + absl::StrJoin(call.requests, ",") + "]"));
+    Require(reply.status == 200, "a reply through the SDK, and not " + reply.body.substr(0, 300));
+    return {std::stod(reply.headers.at("milliseconds")), reply.body};
+  }
 
-double CapabilityMilliseconds(const client::Client& client, const std::string& arguments) {
-  v1::StartEpisodeRequest start;
-  start.set_episode("persons/p/episodes/1");
-  start.set_worker("bench");
-  v1::PrepareCapabilityRequest prepare;
-  prepare.set_episode(start.episode());
-  prepare.set_lease_token(Require(client.Call<v1::StartEpisodeResponse>(start)).lease_token());
-  prepare.set_capability("PresentResponse");
-  Require(client.Call<v1::PrepareCapabilityResponse>(prepare));
+  Outcome RunCommand(const Call& call) {
+    const harness::TempDir folder(harness::BuildPath(""));
+    harness::Command command{
+        absl::StrSplit(absl::StrReplaceAll(call.command, {{"%folder%", folder.path().string()}}),
+                       ' '),
+        {{"PRESENTD_DATA_DIR", daemon_.data_dir()}},
+        call.input};
+    command.argv.insert(command.argv.begin(), harness::BuildPath("bin/presentctl"));
+    harness::Exit exit;
+    const double milliseconds = Milliseconds([&] { exit = harness::Run(command); });
+    Require(exit.status == (call.shown == "✗" ? 1 : 0),
+            fmt::format("{} to end as it should: {}", call.command, exit.err));
+    return {milliseconds, exit.out + exit.err};
+  }
 
-  v1::CallCapabilityRequest call;
-  call.set_episode(start.episode());
-  call.set_lease_token(prepare.lease_token());
-  call.set_capability(prepare.capability());
-  constexpr std::string_view kSummary = R"("summary":")";
-  int calls = 0;
-  return MedianMilliseconds(1001, [&] {
-    call.set_call_id(std::to_string(++calls));
-    // The same content twice would be a duplicate, which stores no entry.
-    call.set_arguments_json(arguments);
-    call.mutable_arguments_json()->insert(arguments.find(kSummary) + kSummary.size(),
-                                          call.call_id());
-    const auto reply = Require(client.Call<v1::CallCapabilityResponse>(call));
-    Require(reply.accepted() && !reply.duplicate(), "a new entry for each call");
-  });
-}
+  const harness::Daemon& daemon_;
+  const client::Client client_ = daemon_.Connect();
+  client::Transport transport_;
+  harness::HttpClient http_{daemon_.http_address()};
+  harness::Process sdk_;
+  std::optional<harness::HttpClient> to_sdk_;
+};
 
-double CommandMilliseconds(const harness::Daemon& daemon, std::vector<std::string> argv,
-                           int repeats) {
-  argv.insert(argv.begin(),
-              {harness::BuildPath("bin/presentctl"), "--data-dir", daemon.data_dir()});
-  return MedianMilliseconds(repeats, [&] { OutputOf({argv}); });
+struct Figure {
+  std::string call;
+  Interface interface;
+  double milliseconds;
+};
+
+// Prints a table, and gives its figures in its order.
+std::vector<Figure> MeasureStore(const char* title, int entries) {
+  const Server server;
+  if (entries > 0) Fill(server.daemon(), entries);
+  const std::vector<Call> calls = PrepareCalls(server.daemon());
+  Caller caller(server.daemon());
+  fmt::print("\n{:<52}", title);
+  for (const char* name : kNames) fmt::print("{:>11}", name);
+  std::vector<Figure> figures;
+  for (const Call& call : calls) {
+    const std::string name = absl::StrReplaceAll(call.method, {{"Service", ""}}) +
+                             (call.variant.empty() ? "" : ", " + call.variant);
+    fmt::print("\n  {:<50}", name);
+    bool is_skipped = false;
+    for (const Interface interface : {kGrpc, kBinary, kJson, kSdk, kCommand}) {
+      const double milliseconds = is_skipped ? 0 : caller.Measure(call, interface);
+      is_skipped |= interface == kGrpc && milliseconds > kOnlyGrpcMs;
+      figures.push_back({name, interface, milliseconds});
+      fmt::print("{:>11}", milliseconds > 0 ? fmt::format("{:.2f}", milliseconds) : "");
+    }
+    std::fflush(stdout);
+  }
+  fmt::print("\n");
+  return figures;
 }
 
 }  // namespace
 
 void MeasureInterfaces(Report& report) {
-  report.Section("A Session of 2,000 × typical.json");
-  const Server server;
-  const client::Client client = server.daemon().Connect();
-  const std::string arguments = harness::ReadFile(CasePath("typical"));
-  MeasureWatch(client, arguments, report);
-  report.Figure("ListEntries, typed, entries/s", ReplayRate(client, v1::FORM_TYPED));
-  report.Figure("ListEntries, JSON, entries/s", ReplayRate(client, v1::FORM_JSON));
-  report.Figure("GetHistory of 64 KiB, ms", HistoryMilliseconds(client));
-  MeasureArchive(client, report);
-  report.Figure("CallCapability, one at a time, ms", CapabilityMilliseconds(client, arguments));
-  report.Figure("presentctl validate, start to exit, ms",
-                CommandMilliseconds(server.daemon(), {"validate", CasePath("typical")}, 21));
-  report.Figure("presentctl replay, all of it drawn, ms",
-                CommandMilliseconds(server.daemon(), {"replay", kSession}, kRepeats));
+  const std::vector<Figure> empty = MeasureStore("On an empty store, ms", 0);
+  const std::vector<Figure> full = MeasureStore("On a million entries, ms", 1'000'000);
+  // Lists the calls with the highest scores, each through the interface that gives it that.
+  const auto list = [&](const char* title, const std::function<double(std::size_t)>& score) {
+    std::vector<std::size_t> worst;
+    for (std::size_t row = 0; row < full.size(); row += kInterfaces) {
+      worst.push_back(row);
+      for (std::size_t i = row; i < row + kInterfaces; ++i) {
+        if (score(i) > score(worst.back())) worst.back() = i;
+      }
+    }
+    std::ranges::sort(worst, std::greater(), score);
+    report.Section(title, "1,000,000", "empty");
+    for (const std::size_t i : std::span(worst).first(kListed)) {
+      report.Compare(fmt::format("{} ({})", full[i].call, kNames[full[i].interface]),
+                     full[i].milliseconds, empty[i].milliseconds);
+    }
+  };
+  list("What grows most with the store, ms", [&](std::size_t i) {
+    return full[i].interface == kGrpc ? full[i].milliseconds / empty[i].milliseconds : 0;
+  });
+  list("The slowest calls, ms", [&](std::size_t i) { return full[i].milliseconds; });
 }
 
 }  // namespace present::bench
