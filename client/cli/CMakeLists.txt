@@ -11,7 +11,8 @@ add_executable(presentctl ${hot}
   own_turn.cc plugin_commands.cc preview_commands.cc progress.cc replay_commands.cc
   status_commands.cc token_commands.cc transcript.cc work.cc)
 target_include_directories(presentctl PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(presentctl PRIVATE present_analytics present_backup present_client
+# mimalloc takes the place of malloc, so it comes first.
+target_link_libraries(presentctl PRIVATE mimalloc present_analytics present_backup present_client
                       present_contract present_data_dir present_postgres CLI11::CLI11)
 target_compile_definitions(presentctl PRIVATE PRESENT_VERSION="${PROJECT_VERSION}")
 target_compile_options(presentctl PRIVATE -O0)

@@ -26,9 +26,9 @@ struct GlobalArguments {
   bool json = false;
 };
 
-// Runs a command, reports its error, and gives the exit code.
-int RunCommand(const GlobalArguments& arguments,
-               const std::function<absl::Status(Context&)>& command);
+// Runs a command, reports its error, and exits, without waiting for gRPC to shut down.
+[[noreturn]] void RunCommand(const GlobalArguments& arguments,
+                             const std::function<absl::Status(Context&)>& command);
 
 struct PublishArguments {
   std::string file = "-";

@@ -92,12 +92,12 @@ std::string Count(std::int64_t count, std::string_view one, std::string_view man
   return fmt::format("{} {}", count, count == 1 ? one : many);
 }
 
-int RunCommand(const GlobalArguments& arguments,
-               const std::function<absl::Status(Context&)>& command) {
+void RunCommand(const GlobalArguments& arguments,
+                const std::function<absl::Status(Context&)>& command) {
   Context context(arguments);
   absl::Status status = command(context);
   if (!context.Flush()) status.Update(absl::DataLossError("could not write all of the output"));
-  if (status.ok()) return EXIT_SUCCESS;
+  if (status.ok()) std::quick_exit(EXIT_SUCCESS);
   context.Remark("presentctl: " + std::string(status.message()));
   if (absl::IsUnauthenticated(status)) {
     context.Remark(
@@ -106,7 +106,7 @@ int RunCommand(const GlobalArguments& arguments,
   if (absl::IsNotFound(status) && absl::EndsWith(status.message(), " does not exist")) {
     context.Remark("`presentctl list` shows what there is. Each --owner has names of its own.");
   }
-  return EXIT_FAILURE;
+  std::quick_exit(EXIT_FAILURE);
 }
 
 }  // namespace present::cli

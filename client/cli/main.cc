@@ -58,7 +58,7 @@ class CommandLine {
       return code == 0 ? 0 : kUsageExitCode;
     }
     local::HideDatabaseUrls(argc, argv);
-    if (chosen_) return RunCommand(global_, chosen_);
+    if (chosen_) RunCommand(global_, chosen_);
     std::cerr << app_.help();
     return kUsageExitCode;
   }

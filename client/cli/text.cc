@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cwchar>
 
 namespace present::cli {
@@ -15,18 +17,22 @@ struct Character {
 
 bool IsPlain(char c) { return c >= ' ' && c <= '~'; }
 
-Character FirstBeyondAscii(std::string_view text) {
-  std::mbstate_t state{};
-  wchar_t code = 0;
-  const std::size_t size = std::mbrtowc(&code, text.data(), text.size(), &state);
-  if (size > text.size()) return {L'\uFFFD', text.substr(0, 1)};
-  return {code, text.substr(0, size)};
-}
-
-// The first character of `text`. A byte that starts none reads as U+FFFD.
+// The first character of `text`. A byte that starts none reads as U+FFFD. mbrtowc would take a
+// sixth of the time of drawing a transcript.
 Character First(std::string_view text) {
-  if (static_cast<unsigned char>(text[0]) >= 0x80) return FirstBeyondAscii(text);
-  return {text[0], {text.data(), 1}};
+  const auto lead = static_cast<unsigned char>(text[0]);
+  if (lead < 0x80) return {lead, {text.data(), 1}};
+  const Character broken{L'\uFFFD', {text.data(), 1}};
+  const std::size_t size = std::countl_one(lead);
+  if (size < 2 || size > 4 || size > text.size()) return broken;
+  wchar_t code = lead & (0x7F >> size);
+  for (const char next : text.substr(1, size - 1)) {
+    if ((next & 0xC0) != 0x80) return broken;
+    code = code << 6 | (next & 0x3F);
+  }
+  constexpr std::array kLeast = {0, 0, 0x80, 0x800, 0x10000};
+  if (code < kLeast[size] || code > 0x10FFFF || (code >= 0xD800 && code <= 0xDFFF)) return broken;
+  return {code, {text.data(), size}};
 }
 
 bool SteersTerminal(wchar_t code) {
@@ -35,7 +41,9 @@ bool SteersTerminal(wchar_t code) {
 }
 
 int Columns(wchar_t code) {
-  if (code >= ' ' && code <= '~') return 1;
+  // ASCII, the lines and bars that pages are drawn with, and common Chinese need no look-up.
+  if ((code >= ' ' && code <= '~') || (code >= L'─' && code <= L'▟')) return 1;
+  if (code >= 0x4E00 && code <= 0x9FA5) return 2;
   const int columns = wcwidth(code);
   return columns < 0 ? 1 : columns;
 }

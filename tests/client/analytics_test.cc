@@ -63,6 +63,15 @@ TEST_F(Presentctl, AStreamThatBreaksOffOrEndsInAnErrorFailsItsTurn) {
   EXPECT_THAT(failed.out, AllOf(HasSubstr("No access"), HasSubstr("✗ failed")));
 }
 
+TEST_F(Presentctl, BytesThatAreNoCharacterAreShownAsSuch) {
+  // An overlong escape, a surrogate, a code past the last, and a character that is cut short.
+  for (const std::string bytes : {"\xc0\x9b", "\xed\xa0\x80", "\xf4\x90\x80\x80", "\xe5\x8c"}) {
+    std::string shown = "é😀";
+    for (std::size_t i = 0; i < bytes.size(); ++i) shown += "\uFFFD";
+    EXPECT_THAT(Try({"analytics", "é😀" + bytes + "北"}), FailsWith(shown + "北"));
+  }
+}
+
 TEST_F(Presentctl, CsvMakesFormulasHarmlessAndLeavesNumbers) {
   // The viewer's CSV is held to the same cases.
   const json::Document cases =
