@@ -17,11 +17,9 @@ struct Character {
 
 bool IsPlain(char c) { return c >= ' ' && c <= '~'; }
 
-// The first character of `text`. A byte that starts none reads as U+FFFD. mbrtowc would take a
-// sixth of the time of drawing a transcript.
-Character First(std::string_view text) {
+// mbrtowc would take a sixth of the time of drawing a transcript.
+Character FirstBeyondAscii(std::string_view text) {
   const auto lead = static_cast<unsigned char>(text[0]);
-  if (lead < 0x80) return {lead, {text.data(), 1}};
   const Character broken{L'\uFFFD', {text.data(), 1}};
   const std::size_t size = std::countl_one(lead);
   if (size < 2 || size > 4 || size > text.size()) return broken;
@@ -33,6 +31,12 @@ Character First(std::string_view text) {
   constexpr std::array kLeast = {0, 0, 0x80, 0x800, 0x10000};
   if (code < kLeast[size] || code > 0x10FFFF || (code >= 0xD800 && code <= 0xDFFF)) return broken;
   return {code, {text.data(), size}};
+}
+
+// The first character of `text`. A byte that starts none reads as U+FFFD.
+inline Character First(std::string_view text) {
+  if (static_cast<unsigned char>(text[0]) >= 0x80) return FirstBeyondAscii(text);
+  return {text[0], {text.data(), 1}};
 }
 
 bool SteersTerminal(wchar_t code) {

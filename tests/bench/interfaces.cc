@@ -45,10 +45,6 @@ std::string PathOf(const pb::MethodDescriptor& method) {
   return fmt::format("/{}/{}", method.service()->full_name(), method.name());
 }
 
-std::string JsonOf(const pb::Message& message) {
-  return Require(server::ToJson(*message.GetDescriptor(), message.SerializeAsString()));
-}
-
 // Makes calls of one daemon. Each is timed from its request in the interface's own form, such as
 // a message or a command line, to its last reply in that form.
 class Caller {

@@ -43,10 +43,6 @@ std::string Quoted(std::string_view text) {
   return quoted;
 }
 
-std::string JsonOf(const client::Message& message) {
-  return Require(server::ToJson(*message.GetDescriptor(), message.SerializeAsString()));
-}
-
 void StartTurn(const Client& client, const std::string& turn) {
   Send<v1::StartTurnResponse, v1::StartTurnRequest>(
       client, fmt::format(R"({{"turn":"{}","abandonAfter":"600s"}})", turn));
@@ -95,7 +91,7 @@ std::pair<std::string, std::string> ResultOf(int rows) {
 void AddReads(Calls& calls) {
   calls.insert(calls.end(), {
     {"AdminService.Backup", "", {"{}"}, "byteCount", "backup %folder%", "✓"},
-    {"AdminService.GetStatus", "", {"{}"}, R"("ready":true)", "status", "eady"},
+    {"AdminService.GetStatus", "", {"{}"}, R"("ready":true)", "status", "is ready"},
     {"AdminService.GetCaller", "", {"{}"}, "ROLE_ADMIN", "token show", "admin"},
     {"AdminService.ListOwners", "", {"{}"}, "usage", "owners", "default"},
     {"AdminService.ListPlugins", "", {"{}"}, "timeline", "plugins", "timeline"},
@@ -103,7 +99,7 @@ void AddReads(Calls& calls) {
     {"AdminService.ListStuckRuns", "", {R"({"silentFor":"1s"})"}, "sessions/rows", "stuck --silent-for 1s", "sessions/rows"},
     {"AdminService.CreateToken", "", {R"({"role":"ROLE_READER","wholeOwner":true})"}, "secret", "--json token create reader", "secret"},
     {"AdminService.ListTokens", "", {"{}"}, "ROLE_READER", "token list", "reader"},
-    {"AdminService.RevokeToken", "", {R"({"id":"%token%"})"}, "{}", "token revoke %token%", "evoked"},
+    {"AdminService.RevokeToken", "", {R"({"id":"%token%"})"}, "{}", "token revoke %token%", "Revoked"},
     {"ContentService.GetTool", "", {R"({"dialect":"DIALECT_OPENAI_STRICT"})"}, "timeline", "tool", "timeline"},
     {"PreviewService.CompileRules", "", {R"({"declarationsJson":"{\"stages\":[{\"id\":\"a\",\"preview\":\"text\"}],\"tools\":[]}"})"}, "stageId"},
     {"SessionService.GetSession", "", {R"({"name":"sessions/typical"})"}, "lastSequence"},
@@ -131,7 +127,7 @@ void AddReads(Calls& calls) {
       });
     }
     calls.insert(calls.end(), {
-      {"ReplayService.GetHistory", name, {R"({"parent":")" + session + "\"}"}, "assistant", "history " + session, "ssistant"},
+      {"ReplayService.GetHistory", name, {R"({"parent":")" + session + "\"}"}, "assistant", "history " + session, "assistant"},
       {"ArchiveService.Export", name, {R"({"name":")" + session + "\"}"}, "entriesSent", "export " + session, R"("record":"end")"},
     });
   }
@@ -143,13 +139,13 @@ void AddWrites(Calls& calls) {
     {"SessionService.KeepTurnAlive", "", {R"({"turn":"%turn%"})"}, "expireTime"},
     {"SessionService.EndTurn", "", {R"({"turn":"%turn%","outcome":"OUTCOME_COMPLETED"})"}, kStored},
     {"SessionService.UpdateSession", "", {R"({"name":"%session%","title":"库存"})"}, "库存"},
-    {"SessionService.DeleteSession", "", {R"({"name":"%session%"})"}, "{}", "delete --yes %session%", "eleted"},
+    {"SessionService.DeleteSession", "", {R"({"name":"%session%"})"}, "{}", "delete --yes %session%", "Deleted"},
     {"PersonService.StartEpisode", "", {R"({"episode":"persons/%id%/episodes/1","worker":"w"})"}, "leaseToken"},
     {"PersonService.RenewLease", "", {fmt::format("{{{}}}", kEpisode)}, "leaseExpireTime"},
     {"PersonService.PrepareCapability", "", {fmt::format(R"({{{},"capability":"PresentResponse"}})", kEpisode)}, "schemaJson"},
     {"PersonService.CancelEpisode", "", {R"({"episode":"%episode%"})"}, kStored},
     {"PersonService.FailEpisode", "", {fmt::format(R"({{{},"reason":"No data"}})", kEpisode)}, kStored},
-    {"PersonService.DeletePerson", "", {R"({"name":"%person%"})"}, "{}", "delete --yes %person%", "eleted"},
+    {"PersonService.DeletePerson", "", {R"({"name":"%person%"})"}, "{}", "delete --yes %person%", "Deleted"},
   });
   for (const int rows : {10, kManyRows}) {
     const std::string size = rows == kManyRows ? "large" : "small";
@@ -239,6 +235,10 @@ void RequireEveryMethod(const Calls& calls) {
 }
 
 }  // namespace
+
+std::string JsonOf(const client::Message& message) {
+  return Require(server::ToJson(*message.GetDescriptor(), message.SerializeAsString()));
+}
 
 std::vector<Call> PrepareCalls(const harness::Daemon& daemon) {
   const Client client = daemon.Connect();

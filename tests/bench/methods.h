@@ -25,6 +25,8 @@ struct Call {
   std::string input;
 };
 
+std::string JsonOf(const client::Message& message);
+
 // Stores what the calls read, and gives them, reads first. Throws if a method has none.
 std::vector<Call> PrepareCalls(const harness::Daemon& daemon);
 
