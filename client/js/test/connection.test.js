@@ -211,8 +211,14 @@ for (const [protocol, transportFor] of Object.entries({
       await assert.rejects(list({ signal: AbortSignal.abort() }), { code: Code.Canceled });
       rig.daemon.signal('SIGSTOP');
       t.after(() => rig.daemon.signal('SIGCONT'));
-      await assert.rejects(list({ signal: AbortSignal.timeout(50) }), { code: Code.Canceled });
-      await assert.rejects(list({ timeoutMs: 50 }), { code: Code.DeadlineExceeded });
+      // The daemon may answer a few more calls before it stops.
+      const keepListing = async (options) => {
+        for (;;) await list(options());
+      };
+      const aborting = () => ({ signal: AbortSignal.timeout(50) });
+      await assert.rejects(keepListing(aborting), { code: Code.Canceled });
+      const hurried = () => ({ timeoutMs: 50 });
+      await assert.rejects(keepListing(hurried), { code: Code.DeadlineExceeded });
       rig.daemon.signal('SIGCONT');
       let header;
       await list({ onHeader: (given) => (header = given) });
