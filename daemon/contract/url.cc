@@ -65,8 +65,8 @@ bool HasSpaceOrControl(std::string_view text) {
   // With no early exit, the compiler tests many bytes at once.
   unsigned char found = 0;
   for (const unsigned char c : text) found |= c <= ' ' || c == 0x7f ? 1 : 0;
-  for (std::size_t i = 0; (i = text.find('\xc2', i)) != npos && ++i < text.size();) {
-    if (static_cast<unsigned char>(text[i]) < 0xa0) return true;
+  for (std::size_t i = text.find('\xc2'); i != npos; i = text.find('\xc2', i + 1)) {
+    if (i + 1 < text.size() && static_cast<unsigned char>(text[i + 1]) < 0xa0) return true;
   }
   return found != 0;
 }

@@ -1,10 +1,10 @@
 #include "daemon/json/writer.h"
 
 #include <double-conversion/double-to-string.h>
+#include <fmt/compile.h>
 
 #include <array>
 #include <bit>
-#include <charconv>
 #include <cmath>
 #include <cstring>
 #include <utility>
@@ -74,10 +74,10 @@ void AppendString(std::string& out, std::string_view text) {
 
 void AppendNumber(std::string& out, double number) {
   std::array<char, 32> buffer;
-  // In this range the standard library writes the same, in half the time.
-  if (std::abs(number) >= 1e-6 && std::abs(number) < 1e15) {
-    const auto end = std::to_chars(buffer.begin(), buffer.end(), number, std::chars_format::fixed);
-    out.append(buffer.data(), end.ptr - buffer.data());
+  // In this range fmt writes the same, in half the time.
+  if (std::abs(number) >= 1e-4 && std::abs(number) < 1e15) {
+    out.append(buffer.data(),
+               fmt::format_to(buffer.data(), FMT_COMPILE("{}"), number) - buffer.data());
     return;
   }
   double_conversion::StringBuilder builder(buffer.data(), buffer.size());

@@ -95,10 +95,12 @@ class Author {
     return Response(List(Size(2, 12), [&] { return Chart(Size(12, 40), 4, true); }));
   }
 
-  std::string Markdown() {
+  // `end` closes each block.
+  std::string Markdown(std::string_view end) {
     return Response(List(Size(1, 4), [&] {
       std::string text;
       while (std::ssize(text) < Size(1200, 10'500)) text += Section();
+      text += end;
       return Block("markdown", {{"text", '"' + text + '"'}});
     }));
   }
@@ -268,7 +270,10 @@ std::vector<Input> GeneratedInputs() {
   add("type-last", {.is_reversed = true}, report);
   add("small-blocks", {}, &Author::SmallBlocks);
   add("numbers", {}, &Author::Numbers);
-  add("markdown", {}, &Author::Markdown);
+  add("markdown", {}, [](Author& author) { return author.Markdown(""); });
+  // An address is one of the things for which the daemon has to parse Markdown.
+  add("parsed-markdown", {},
+      [](Author& author) { return author.Markdown("Ask ada@example.com."); });
   add("urls", {}, &Author::Urls);
   add("repairs", {.is_sloppy = true}, report);
   add("refusals", {.is_wrong = true}, report);

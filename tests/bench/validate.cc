@@ -27,6 +27,13 @@ bool PeerAccepts(const Input& input) {
   return input.accepted && !input.name.starts_with("repairs");
 }
 
+// Where the peer leaves out most of the work, the ratio has no target.
+std::string LeftOut(const Input& input) {
+  if (!PeerAccepts(input)) return " (Node stops at one fault)";
+  if (input.name.starts_with("urls")) return " (Node parses no URL)";
+  return input.name.starts_with("parsed-markdown") ? " (Node parses none)" : "";
+}
+
 class Peer {
  public:
   void Run(const std::vector<Input>& inputs, int milliseconds, Times& times) const {
@@ -76,10 +83,7 @@ void MeasureGenerated(const Peer& peer, Report& report) {
   }
   report.Section("Other shapes, µs a response", "Node", "presentd");
   for (const Input& input : inputs) {
-    // Where the peer leaves out most of the work, the ratio has no target.
-    const std::string less = !PeerAccepts(input)              ? " (Node stops at one fault)"
-                             : input.name.starts_with("urls") ? " (Node parses no URL)"
-                                                              : "";
+    const std::string less = LeftOut(input);
     report.Compare(input.name + less, Median(node[input.name]),
                    Median(ours["Generated/" + input.name]),
                    less.empty() ? std::optional(Target{Target::kAtLeast, 2}) : std::nullopt);
