@@ -192,6 +192,7 @@ void CompareLargestRequest(Report& report) {
   constexpr char kAppendWork[] = "/present.v1.SessionService/AppendWork";
   v1::AppendWorkRequest request;
   request.set_turn(TurnOf(0));
+  request.set_request_id("r");
   v1::DataResult& result = *request.add_steps()->mutable_result();
   v1::DataRow row;
   for (int i = 0; i < 10; ++i) {
