@@ -122,8 +122,8 @@ void AddReads(Calls& calls) {
       const std::string flag = form == "JSON" ? "--json " : "";
       const std::string content = form == "JSON" ? R"("responseJson")" : R"("blocks":)";
       calls.insert(calls.end(), {
-        {"ReplayService.ListEntries", what + ", 100", {fmt::format(R"({{"parent":"{}","form":"FORM_{}"}})", session, form)}, content, flag + "replay --last 100 " + session, session},
-        {"ReplayService.Watch", what + ", all", {fmt::format(R"({{"parent":"{}/turns/1","form":"FORM_{}"}})", session, form)}, content, flag + "watch " + session + "/turns/1", session},
+        {"ReplayService.ListEntries", what + ", 100", {fmt::format(R"({{"parent":"{}","form":"FORM_{}"}})", session, form)}, content, fmt::format("{}replay --last 100 {}", flag, session), session},
+        {"ReplayService.Watch", what + ", all", {fmt::format(R"({{"parent":"{}/turns/1","form":"FORM_{}"}})", session, form)}, content, fmt::format("{}watch {}/turns/1", flag, session), session},
       });
     }
     calls.insert(calls.end(), {
@@ -155,12 +155,14 @@ void AddWrites(Calls& calls) {
     calls.push_back({"PersonService.Propose", size, {fmt::format(R"({{{},"requestId":"r","stateJson":{},"reply":"好","next":null}})", kEpisode, value)}, R"("committed":true)"});
     for (const std::string service : {"SessionService", "PersonService"}) {
       const bool in_turn = service == "SessionService";
-      const std::string to = fmt::format(R"({{{},"requestId":"r",)", in_turn ? kTurn : kEpisode);
+      const auto with = [&](const char* fields, const std::string& last) {
+        return fmt::format(R"({{{},"requestId":"r",{}{}}})", in_turn ? kTurn : kEpisode, fields, last);
+      };
       calls.insert(calls.end(), {
-        {service + ".AppendText", size, {to + R"("kind":"KIND_THOUGHT","text":)" + text + "}"}, kStored},
-        {service + ".AppendData", size, {to + R"("text":"Stock","dataJson":)" + value + "}"}, kStored},
-        {service + ".AppendWork", size, {to + R"("steps":[)" + step + "]}"}, kStored},
-        {service + ".AppendAnalytics", size, {to + R"("messagesJson":)" + value + "}"}, kStored, in_turn ? "analytics --turn %turn%" : "", "depot", message},
+        {service + ".AppendText", size, {with(R"("kind":"KIND_THOUGHT","text":)", text)}, kStored},
+        {service + ".AppendData", size, {with(R"("text":"Stock","dataJson":)", value)}, kStored},
+        {service + ".AppendWork", size, {with(R"("steps":[)", step + "]")}, kStored},
+        {service + ".AppendAnalytics", size, {with(R"("messagesJson":)", value)}, kStored, in_turn ? "analytics --turn %turn%" : "", "depot", message},
       });
     }
   }
