@@ -42,6 +42,7 @@ class Server {
  public:
   explicit Server(harness::DaemonOptions options = {});
   const harness::Daemon& daemon() const { return *daemon_; }
+  harness::Daemon& daemon() { return *daemon_; }
 
  private:
   harness::TempDir folder_{harness::BuildPath("")};

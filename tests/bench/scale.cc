@@ -1,4 +1,4 @@
-// Reads from a store of a million entries, against the same reads from one of 10,000.
+// A store of a million entries against one of 10,000: reads, start-up and memory.
 
 #include "present/v1/session.pb.h"
 #include "tests/bench/filler.h"
@@ -12,6 +12,18 @@ constexpr char kAbsentWord[] = "zeppelin";
 
 struct Store {
   explicit Store(int entries) : fill_ms(Milliseconds([&] { Fill(server.daemon(), entries); })) {}
+
+  // Until it has answered a read.
+  double StartMilliseconds() {
+    server.daemon().Stop();
+    return Milliseconds([&] {
+      server.daemon().Restart();
+      client = server.daemon().Connect();
+      v1::GetSessionRequest request;
+      request.set_name(kShortSession);
+      Require(client.Call<v1::GetSessionResponse>(request));
+    });
+  }
 
   Server server;
   client::Client client = server.daemon().Connect();
@@ -64,9 +76,28 @@ Read SearchThrough(const char* parent) {
 }  // namespace
 
 void MeasureScale(Report& report) {
+  report.Section("By the size of the store", "1,000,000", "10,000");
+  Store large(1'000'000);
+  Store small(10'000);
+  const harness::Daemon& large_daemon = large.server.daemon();
+  const harness::Daemon& small_daemon = small.server.daemon();
+  constexpr Target kFlat{Target::kAtMost, 1.25};
+  report.Compare("filling it through the API, ms", large.fill_ms, small.fill_ms);
+  report.Compare("peak memory while filling, MiB", large_daemon.PeakMegabytes(),
+                 small_daemon.PeakMegabytes());
+  Samples large_starts, small_starts;
+  for (int i = 0; i < 11; ++i) {
+    large_starts.push_back(large.StartMilliseconds());
+    small_starts.push_back(small.StartMilliseconds());
+  }
+  report.Compare("from a start to the first reply, ms", Median(large_starts), Median(small_starts),
+                 kFlat);
+  report.Compare("idle memory after that, MiB", large_daemon.Megabytes(), small_daemon.Megabytes(),
+                 kFlat);
+  report.Figure("  with a million entries, in MB", large_daemon.Megabytes() * 1.048576,
+                Target{Target::kAtMost, 40});
+
   report.Section("Reads by the size of the store, ms", "1,000,000", "10,000");
-  const Store large(1'000'000);
-  const Store small(10'000);
   const auto compare = [&](const char* what, const Read& read, int repeats,
                            std::optional<Target> target) {
     Samples on_large;
@@ -85,7 +116,8 @@ void MeasureScale(Report& report) {
   compare("search all of a Session of 50 entries", SearchThrough(kShortSession), 301, kTwice);
   compare("search all of the long Session", SearchThrough(kLongSession), 5, {});
   compare("search all of the store", SearchThrough(""), 3, {});
-  report.Compare("filling it through the API", large.fill_ms, small.fill_ms);
+  report.Compare("peak memory after these, MiB", large_daemon.PeakMegabytes(),
+                 small_daemon.PeakMegabytes(), kFlat);
 }
 
 }  // namespace present::bench
