@@ -211,8 +211,10 @@ std::optional<Requests> Post(const pb::MethodDescriptor& types, bool in_json,
   const server::HttpRequest request{.method = "POST", .headers = {{"Content-Type", type}}};
   OpenGate gate;
   server::ArrivingBytes arriving;
+  // No input is long enough to go to a worker.
+  store::Workers workers(0);
   const std::shared_ptr<server::Exchange> exchange =
-      RouteConnect(request, {method, types}, gate, arriving).exchange;
+      RouteConnect(request, {method, types, workers}, gate, arriving).exchange;
   absl::Status outcome;
   std::string end = Lead(*exchange, request, pieces, outcome);
   if (!method.unary) {
