@@ -7,6 +7,7 @@
 #include "daemon/analytics/splitter.h"
 #include "daemon/analytics/typed.h"
 #include "daemon/contract/markdown/document.h"
+#include "daemon/contract/markdown/glance.h"
 #include "daemon/contract/markdown/safety.h"
 #include "daemon/contract/mirror.h"
 #include "daemon/contract/schema.h"
@@ -151,6 +152,7 @@ bool FuzzMarkdown(std::string_view input) {
     const std::string_view crlf = Judgement(absl::StrReplaceAll(text, {{"\n", "\r\n"}}));
     if (!crlf.empty()) CheckSame(crlf, plain, "CRLF changes nothing");
   }
+  if (contract::IsPlainlySafe(text)) CheckSafe(text, "what is safe at a glance is safe");
   CheckSafe(sdk::Paragraphs(text), "escaped text stays text");
   CheckSafe(sdk::CodeBlock("text", text), "code stays code");
 

@@ -30,7 +30,9 @@ void CheckRefusal(const absl::Status& status) {
 }
 
 void CheckSafe(std::string_view markdown, std::string_view property) {
-  for (const contract::MarkdownFault& fault : contract::FindMarkdownFaults(markdown)) {
+  // With an @, no text is passed at a glance.
+  const std::string parsed = "@\n\n" + std::string(markdown);
+  for (const contract::MarkdownFault& fault : contract::FindMarkdownFaults(parsed)) {
     Check(fault.code == contract::kTooComplex, property, fault.message + "\n" += markdown);
   }
 }
