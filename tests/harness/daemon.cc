@@ -15,6 +15,10 @@ namespace present::harness {
 namespace {
 
 client::Client Connected(client::Options options) {
+  // The largest requests take an instrumented daemon longer than a client waits by default.
+  if (kSanitized && options.attempt_timeout == client::Options().attempt_timeout) {
+    options.attempt_timeout = kPatience;
+  }
   absl::StatusOr<client::Client> client = client::Client::Connect(std::move(options));
   if (!client.ok()) throw std::runtime_error(client.status().ToString());
   return *std::move(client);
