@@ -11,7 +11,7 @@ int clock_gettime(clockid_t clock, struct timespec* now) {
   const char* link = clock == CLOCK_REALTIME ? getenv("CLOCK_SHIFT") : NULL;
   char seconds[24] = {0};
   if (link != NULL && syscall(SYS_readlinkat, -1, link, seconds, sizeof seconds - 1) > 0) {
-    now->tv_sec += atol(seconds);
+    now->tv_sec += strtol(seconds, NULL, 10);
   }
   return 0;
 }

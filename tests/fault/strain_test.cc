@@ -92,7 +92,7 @@ TEST(BadClients, WatchersThatNeverReadCostLittleAndHoldUpNobody) {
 // An import that is never finished.
 class OpenImport {
  public:
-  OpenImport(const Daemon& daemon, const std::string& owner = "")
+  explicit OpenImport(const Daemon& daemon, const std::string& owner = "")
       : transport_({.data_dir = daemon.data_dir(), .owner = owner}) {}
 
   bool Send(const std::string& text) {
@@ -172,12 +172,12 @@ TEST(BadClients, AnImportsLongestLineOfTinyValuesTakesLittleMemory) {
   const std::string result =
       R"("kind":"result","work":{"columns":[{"name":"n"}],"row_count":3000001,"rows":[)";
   const std::string zeros = copies("0,", 9'000'000) + "0";
-  for (const auto& [fields, answer] : {
-           std::pair(result + copies(R"([""],)", 3'000'000) + "[null]]}", "without its end record"),
-           {result + zeros + "]}", "0 cells for 1 columns"},
-           {result + "[null],[" + zeros + "]]}", "over 1600000 values"},
-           {R"("kind":"chart","work":{"spec":[)" + zeros + "]}", "over 1600000 values"},
-       }) {
+  const std::vector<std::pair<std::string, std::string>> lines{
+      {result + copies(R"([""],)", 3'000'000) + "[null]]}", "without its end record"},
+      {result + zeros + "]}", "0 cells for 1 columns"},
+      {result + "[null],[" + zeros + "]]}", "over 1600000 values"},
+      {R"("kind":"chart","work":{"spec":[)" + zeros + "]}", "over 1600000 values"}};
+  for (const auto& [fields, answer] : lines) {
     const Daemon daemon;
     OpenImport import(daemon);
     const std::string file =
