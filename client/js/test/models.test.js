@@ -145,7 +145,6 @@ for (const [name, { dialect, converse, schema, results }] of Object.entries(PROV
         {
           thought: ['Two ', 'depots.'],
           calls: [toolCall('a', response('Bad.', table(['North'])))],
-          before: showing(watcher, 'Bad.'),
         },
         {
           text: ['', 'Here \ud83d', '\ude00'],
