@@ -33,6 +33,8 @@ const History& HistoryOfKills() {
       if (i % 10 == 4) trial.AwaitBackup();
     }
     trial.AwaitAnswers(400);
+    // The workers' drafts are brief, and a watcher that is behind never hears of them.
+    for (int i = 0; i < 200 && trial.drafts() == 0; ++i) trial.AwaitAnswers(100);
     History history = trial.Finish();
     const auto cut = CountWrites(history, [](const Write& write) {
       return write.attempts[0].code == absl::StatusCode::kUnavailable;
